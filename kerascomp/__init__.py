@@ -1,0 +1,1 @@
+"""Vectors for missing words, and better neighbours for all of them."""

@@ -1,0 +1,1 @@
+"""Compound lists, and mining them from a table. No TensorFlow."""

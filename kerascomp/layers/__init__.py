@@ -1,0 +1,1 @@
+"""Keras layers that work in any model with plain `compile` and `fit`."""

@@ -1,0 +1,1 @@
+"""Training. The tables of methods import no TensorFlow; the other modules do."""

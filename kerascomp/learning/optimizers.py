@@ -1,0 +1,81 @@
+"""Optimisers that touch only the table rows that a batch used."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+
+def _summed(gradient: tf.IndexedSlices) -> tuple[tf.Tensor, tf.Tensor]:
+    """Distinct ids and their gradients. Adagrad squares the sum, so repeats are added up first."""
+    ids, positions = tf.unique(gradient.indices)
+    return ids, tf.math.unsorted_segment_sum(gradient.values, positions, tf.size(ids))
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class SparseAdagrad(keras.optimizers.Adagrad):
+    """Keras' Adagrad, with the same result, at a cost that does not grow with a table's size."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        if not isinstance(gradient, tf.IndexedSlices):
+            return super().update_step(gradient, variable, learning_rate)
+        ids, rows = _summed(gradient)
+        accumulator = self._accumulators[self._get_variable_index(variable)].value
+        squares = tf.gather(accumulator, ids) + rows**2
+        accumulator.scatter_update(tf.IndexedSlices(squares, ids))
+        step = rows * tf.math.rsqrt(squares + self.epsilon) * learning_rate
+        self.assign_sub(variable, tf.IndexedSlices(step, ids))
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class SparseAdam(keras.optimizers.Optimizer):
+    """AdamW for dense weights, and Adagrad with one accumulator a row for the tables of `Rows` layers.
+
+    A table's rate is `table_factor` times the learning rate, so it follows the same schedule.
+    `dense_decay` is AdamW's weight decay; on a table it would touch every row.
+    """
+
+    def __init__(
+        self, learning_rate: Any = 0.001, table_factor: float = 50.0, dense_decay: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        self.table_factor, self.dense_decay = table_factor, dense_decay
+
+    def build(self, variables: list[keras.Variable]) -> None:
+        super().build(variables)
+        self._means, self._squares = [], []
+        for variable in variables:
+            table = variable.name == "rows"
+            self._means.append(self.add_variable(() if table else variable.shape))
+            self._squares.append(self.add_variable((variable.shape[0], 1) if table else variable.shape))
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        index = self._get_variable_index(variable)
+        mean, square = self._means[index], self._squares[index]
+        if self._trainable_variables[index].name == "rows":
+            if not isinstance(gradient, tf.IndexedSlices):
+                gradient = tf.IndexedSlices(gradient, tf.range(variable.shape[0]))
+            ids, rows = _summed(gradient)
+            squares = tf.gather(square.value, ids) + tf.reduce_mean(rows**2, axis=1, keepdims=True)
+            square.value.scatter_update(tf.IndexedSlices(squares, ids))
+            rate = learning_rate * self.table_factor * tf.math.rsqrt(squares + 1e-16)
+            self.assign_sub(variable, tf.IndexedSlices(rows * rate, ids))
+            return
+        gradient = tf.convert_to_tensor(gradient)
+        steps = tf.cast(self.iterations + 1, tf.float32)
+        rate = learning_rate * tf.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)
+        self.assign_add(mean, (gradient - mean) * 0.1)
+        self.assign_add(square, (tf.square(gradient) - square) * 0.001)
+        step = mean * tf.math.rsqrt(square + 1e-16) * rate
+        self.assign_sub(variable, step + variable * (learning_rate * self.dense_decay))
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"table_factor": self.table_factor, "dense_decay": self.dense_decay}
+
+
+def one_cycle(peak: float, steps: int) -> keras.optimizers.schedules.LearningRateSchedule:
+    """A rate that rises for the first tenth of the steps and then falls to zero along a cosine."""
+    warmup = max(steps // 10, 1)
+    return keras.optimizers.schedules.CosineDecay(
+        peak / 10, max(steps - warmup, 1), warmup_target=peak, warmup_steps=warmup
+    )

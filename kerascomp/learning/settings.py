@@ -1,0 +1,46 @@
+"""Turning `--set NAME=VALUE` and keyword arguments into a method's settings."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import click
+
+from kerascomp.errors import KerascompError
+
+T = TypeVar("T")
+
+
+def choose(methods: Mapping[str, T], name: str) -> T:
+    """The entry of a table of methods."""
+    if name not in methods:
+        raise KerascompError(f"unknown method {name!r}; choose from {', '.join(methods)}")
+    return methods[name]
+
+
+def override(defaults: Any, changes: Mapping[str, Any]) -> Any:
+    """A copy of a settings dataclass with some fields changed. Values may be given as text."""
+    types = {field.name: field.type for field in dataclasses.fields(defaults)}
+    values = {}
+    for given, value in changes.items():
+        name = given.replace("-", "_")
+        if name not in types:
+            raise KerascompError(f"unknown setting {given!r}; this method has: {', '.join(types) or 'none'}")
+        try:
+            values[name] = click.types.convert_type(types[name]).convert(str(value), None, None)
+        except click.BadParameter as error:
+            raise KerascompError(f"setting {given}: {error.message}") from None
+        if not isinstance(values[name], str) and not 0 <= values[name] < math.inf:
+            raise KerascompError(f"setting {given} must be a number of 0 or more, not {value}")
+    return dataclasses.replace(defaults, **values)
+
+
+def require(settings: Any, *, positive: str = "", fractions: str = "") -> None:
+    """For a settings class's `__post_init__`: check the fields named, which are separated by spaces."""
+    for name in positive.split():
+        if getattr(settings, name) <= 0:
+            raise KerascompError(f"setting {name} must be above 0, not {getattr(settings, name)}")
+    for name in fractions.split():
+        if getattr(settings, name) >= 1:
+            raise KerascompError(f"setting {name} must be below 1, not {getattr(settings, name)}")

@@ -1,0 +1,1 @@
+"""WordNet and other lexicons as relations between words. No TensorFlow."""

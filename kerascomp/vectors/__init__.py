@@ -1,0 +1,1 @@
+"""Vector tables: reading, writing and looking words up. No TensorFlow."""

@@ -1,0 +1,36 @@
+"""Words as integers, so that a graph can look them up and cut them without string ops.
+
+A word's hash is Σ code[i] · BASE^i in wrapping 64-bit arithmetic. BASE is odd and so has an inverse,
+which gives the hash of any substring from two running sums. `layers.letters` does the same on tensors.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+MAX_WORD_LENGTH = 1000  # characters in a table's word; a longer query is missing
+_BASE = 0x9E3779B97F4A7C15
+_LONGEST_KEY = 4 * MAX_WORD_LENGTH + 8  # folding turns a character into at most four
+
+
+def _powers(base: int) -> np.ndarray:
+    return np.cumprod(np.array([1] + [base] * _LONGEST_KEY, np.uint64)).view(np.int64)
+
+
+POWERS = _powers(_BASE)
+INVERSE_POWERS = _powers(pow(_BASE, -1, 2**64))
+
+
+def code_points(words: Sequence[str]) -> np.ndarray:
+    """int32 [words, longest word], padded with zeros."""
+    text = np.array(words, dtype=str)
+    return text.view(np.int32).reshape(len(words), text.itemsize // 4)
+
+
+def hash_words(words: Sequence[str]) -> np.ndarray:
+    """int64 [words]. The empty word hashes to 0."""
+    hashes = np.empty(len(words), np.int64)
+    for start in range(0, len(words), 4096):
+        codes = code_points(words[start : start + 4096])
+        hashes[start : start + 4096] = codes @ POWERS[: codes.shape[1]]
+    return hashes

@@ -1,0 +1,48 @@
+"""Words and their vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Distinct words, most frequent first. Several words may share a row, as in spaCy's tables.
+
+    Rows are numbered in the order of their first word, so the first words use the first rows.
+    """
+
+    words: list[str]
+    vectors: np.ndarray  # float32 [rows, dimension]
+    rows: np.ndarray  # int32 [words]
+
+    @classmethod
+    def of(cls, words: list[str], vectors: np.ndarray) -> "Table":
+        """A table with one row for each word."""
+        return cls(words, vectors, np.arange(len(words), dtype=np.int32))
+
+    @property
+    def dimension(self) -> int:
+        return self.vectors.shape[1]
+
+    def first_words(self) -> np.ndarray:
+        """For each row, the index of its most frequent word."""
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.rows), prepend=-1))
+
+    def head(self, count: int) -> "Table":
+        """The first `count` words, without copying their vectors."""
+        rows = self.rows[:count]
+        return Table(self.words[:count], self.vectors[: rows.max() + 1], rows)
+
+    def select(self, indices: np.ndarray) -> "Table":
+        """The words at these indices, in this order, with only the rows that they use."""
+        used, first, inverse = np.unique(self.rows[indices], return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        rows = np.argsort(order)[inverse].astype(np.int32)
+        return Table([self.words[i] for i in indices], self.vectors[used[order]], rows)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale the last axis to length 1. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1)

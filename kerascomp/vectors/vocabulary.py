@@ -1,0 +1,82 @@
+"""The lookup rule: which of a table's words answers for a query."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Literal
+
+import numpy as np
+
+Case = Literal["exact", "frequent"]
+
+FOLDED_CODE_POINTS = 0x2000  # Latin, Greek, Cyrillic and the other scripts with case or accents
+_DIAERESIS = "\u0308"
+
+
+@cache
+def default_characters() -> dict[int, str]:
+    """The character table: lower case, accents as separate marks, a space for an underscore."""
+    folded = {code: unicodedata.normalize("NFD", chr(code).lower()) for code in range(FOLDED_CODE_POINTS)}
+    folded |= {ord("_"): " ", ord("ς"): "σ"}
+    return {code: text for code, text in folded.items() if text != chr(code)}
+
+
+def spellings(key: str) -> Iterable[str]:
+    """A folded word, and the ways to type it on a keyboard without umlauts or ß."""
+    if _DIAERESIS not in key and "ß" not in key:
+        return (key,)
+    plain = (
+        key.replace("a" + _DIAERESIS, "ae").replace("o" + _DIAERESIS, "oe").replace("u" + _DIAERESIS, "ue")
+    )
+    return dict.fromkeys((key, key.replace("ß", "ss"), plain, plain.replace("ß", "ss")))
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Finds a query among words that are sorted by frequency.
+
+    Exports copy `exact` and `folded` into hash tables, so the rule is decided here alone.
+    `misspelled` holds the indices of rare entries (`apfelbaum`) that a composer does better than:
+    only their exact form finds them.
+    """
+
+    words: list[str]
+    case: Case = "exact"
+    characters: dict[int, str] = field(default_factory=default_characters)
+    misspelled: frozenset[int] = frozenset()
+
+    def fold(self, word: str) -> str:
+        """The word's key: the same for every case and accent encoding."""
+        return word.translate(self.characters)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Every word's key."""
+        # A list that covers every common character translates several times faster than a dict.
+        lookup = [self.characters.get(code, code) for code in range(FOLDED_CODE_POINTS)]
+        return [word.translate(lookup) for word in self.words]
+
+    @cached_property
+    def exact(self) -> dict[str, int]:
+        """The first step: a word as it is written. Empty under `case="frequent"`."""
+        return dict(zip(self.words, range(len(self.words)), strict=True)) if self.case == "exact" else {}
+
+    @cached_property
+    def folded(self) -> dict[str, int]:
+        """The second step: a key's most frequent word. `masse` can find `Maße`, but never the reverse."""
+        found: dict[str, int] = {}
+        for index, key in enumerate(self.keys):
+            if index not in self.misspelled:
+                for spelling in spellings(key):
+                    found.setdefault(spelling, index)
+        return found
+
+    def find(self, words: Sequence[str]) -> np.ndarray:
+        """For each query, the index of the word that answers for it, or -1."""
+        exact = self.exact
+        found = {word: exact.get(word, -1) for word in set(words)}
+        for word, index in found.items():
+            if index < 0:
+                found[word] = self.folded.get(self.fold(word), -1)
+        return np.fromiter(map(found.__getitem__, words), np.int64, len(words))
