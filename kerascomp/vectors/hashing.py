@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-MAX_WORD_LENGTH = 1000  # characters in a table's word; a longer query is missing
+MAX_WORD_LENGTH = 1000  # characters that a graph reads; it answers a longer word as missing
 _BASE = 0x9E3779B97F4A7C15
 _LONGEST_KEY = 4 * MAX_WORD_LENGTH + 8  # folding turns a character into at most four
 
