@@ -4,11 +4,13 @@ A word's hash is Σ code[i] · BASE^i in wrapping 64-bit arithmetic. BASE is odd
 which gives the hash of any substring from two running sums. `layers.letters` does the same on tensors.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 MAX_WORD_LENGTH = 1000  # characters that a graph reads; it answers a longer word as missing
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # NUL is the padding; surrogates stand for invalid UTF-8
 _BASE = 0x9E3779B97F4A7C15
 _LONGEST_KEY = 4 * MAX_WORD_LENGTH + 8  # folding turns a character into at most four
 
@@ -19,6 +21,11 @@ def _powers(base: int) -> np.ndarray:
 
 POWERS = _powers(_BASE)
 INVERSE_POWERS = _powers(pow(_BASE, -1, 2**64))
+
+
+def is_readable(word: str) -> bool:
+    """Whether a graph reads this word. It answers any other as missing."""
+    return len(word) <= MAX_WORD_LENGTH and not _NOT_TEXT.search(word)
 
 
 def code_points(words: Sequence[str]) -> np.ndarray:
