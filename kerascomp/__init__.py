@@ -1,1 +1,31 @@
 """Vectors for missing words, and better neighbours for all of them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kerascomp.errors import KerascompError
+
+if TYPE_CHECKING:
+    from kerascomp.embedder import Embedder, Lookup, load
+    from kerascomp.scoring import evaluate
+    from kerascomp.train import train_composer, train_retrofitter
+
+__all__ = ["Embedder", "KerascompError", "Lookup", "evaluate", "load", "train_composer", "train_retrofitter"]
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, so that `kerascomp --help` starts at once and only `layers` costs TensorFlow.
+    if name == "layers":
+        return import_module("kerascomp.layers")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("kerascomp")
+    if name in __all__:
+        module = {"evaluate": "scoring", "train_composer": "train", "train_retrofitter": "train"}.get(
+            name, "embedder"
+        )
+        return getattr(import_module(f"kerascomp.{module}"), name)
+    raise AttributeError(f"module 'kerascomp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "layers"]

@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+import kerascomp
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,3 +28,46 @@ def data(need):
     folder = os.environ.get("KERASCOMP_DATA")
     need(folder and Path(folder).is_dir(), "KERASCOMP_DATA, the folder of public benchmark files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def composed():
+    """The German sample with a briefly trained default composer."""
+    return kerascomp.train_composer("sample:de", epochs=2)
+
+
+@pytest.fixture(scope="session")
+def retrofitted():
+    """The English sample, briefly retrofitted to WordNet by the default method."""
+    return kerascomp.train_retrofitter("sample:en", epochs=1)
+
+
+@pytest.fixture(scope="session")
+def complete(composed, tmp_path_factory):
+    """`composed`, retrofitted to a few synonyms, one of which the table lacks."""
+    lexicon = tmp_path_factory.mktemp("lexicon") / "synonyms.txt"
+    lexicon.write_text("Sofa, Couch\nHandy, Smartphone\nFahrrad, Rad\nAuto, Wagen, Personenauto\n", "utf-8")
+    return kerascomp.train_retrofitter(composed, lexicons=lexicon)
+
+
+@pytest.fixture(scope="session")
+def complete_folder(complete, tmp_path_factory):
+    """`complete` as a model folder. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("models") / "complete"
+    complete.save(folder)
+    return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `kerascomp ARGUMENTS` in this process, and returns its `status`, `out` and `err`."""
+
+    def run(*arguments):
+        from kerascomp import cli
+
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run

@@ -1,10 +1,12 @@
 """Exact nearest neighbours by cosine, in bounded memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from kerascomp.errors import log
 from kerascomp.vectors.table import Table, unit
+from kerascomp.vectors.vocabulary import Vocabulary
 
 Neighbours = list[tuple[str, float]]
 
@@ -47,25 +49,53 @@ def _merge(indices: np.ndarray, cosines: np.ndarray, scores: np.ndarray, start: 
 
 
 def table_neighbours(
-    table: Table, vectors: np.ndarray, k: int, is_query: Callable[[int, str, int], bool]
+    table: Table, vocabulary: Vocabulary, words: Sequence[str], found: np.ndarray, vectors: np.ndarray, k: int
 ) -> list[Neighbours]:
-    """Each vector's k nearest words, one for each row. A zero vector has none, and is nobody's.
+    """The k table words nearest to each word's vector: one for each row, and never the word itself.
 
-    Words for which `is_query(number of the vector, word, row)` holds are left out.
+    `found` holds the words' indices in the table, or -1. A zero vector has no neighbours, and is nobody's.
     """
     names = table.first_words()
-    results: list[Neighbours] = [[] for _ in vectors]
-    pending: Sequence[int] = np.flatnonzero(vectors.any(1)).tolist()
-    spare = 8  # room for the words that are left out; the rare query that needs more is asked again
+
+    def others(query: int, rows: list[int], cosines: list[float]) -> Neighbours:
+        index = found[query]
+        own_row, match = (table.rows[index], table.words[index]) if index >= 0 else (-1, words[query])
+        own_keys = (vocabulary.fold(words[query]), vocabulary.fold(match))
+        return [
+            (word, cosine)
+            for row, cosine in zip(rows, cosines, strict=True)
+            if vocabulary.fold(word := table.words[names[row]]) not in own_keys
+            and row != own_row
+            and (cosine or table.vectors[row].any())
+        ]
+
+    results: list[Neighbours] = [[] for _ in words]
+    pending = np.flatnonzero(vectors.any(1)).tolist()
+    spare = 4  # room for the words that are left out; the rare query that needs more is asked again
     while pending:
         rows, cosines = nearest(table.vectors, vectors[pending], k + spare)
-        for query, found, scores in zip(pending, rows.tolist(), cosines.tolist(), strict=True):
-            results[query] = [
-                (word, cosine)
-                for row, cosine in zip(found, scores, strict=True)
-                if not is_query(query, word := table.words[names[row]], row)
-                and (cosine or table.vectors[row].any())
-            ][:k]
+        for query, near, scores in zip(pending, rows.tolist(), cosines.tolist(), strict=True):
+            results[query] = others(query, near, scores)[:k]
         pending = [query for query in pending if len(results[query]) < k and k + spare < len(names)]
         spare *= 8
     return results
+
+
+def catalogue_neighbours(
+    items: Sequence[str], vectors: np.ndarray, queries: np.ndarray, k: int
+) -> list[Neighbours]:
+    """The k items nearest to each query. A zero vector has no neighbours, and is nobody's."""
+    present = np.flatnonzero(vectors.any(1))
+    if len(present) < len(items):
+        absent = items[int(vectors.any(1).argmin())]
+        log.warning(
+            "%d of %d catalogue entries have no vector and cannot be found, such as %r",
+            len(items) - len(present),
+            len(items),
+            absent,
+        )
+    indices, cosines = nearest(vectors[present], queries, k)
+    return [
+        [(items[index], cosine) for index, cosine in zip(near, scores, strict=True)] if query.any() else []
+        for query, near, scores in zip(queries, present[indices].tolist(), cosines.tolist(), strict=True)
+    ]

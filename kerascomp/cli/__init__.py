@@ -1,0 +1,94 @@
+"""The `kerascomp` command: argument parsing and printing. Commands import what they need when they run."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from kerascomp.cli.evaluating import evaluate, info
+from kerascomp.cli.querying import embed, similar
+from kerascomp.cli.training import compose, export, retrofit
+from kerascomp.errors import KerascompError, log
+
+_BROKEN_PIPE, _INTERRUPTED = 141, 130  # as a shell reports these signals
+
+
+@click.group(
+    commands=[compose, retrofit, embed, similar, evaluate, export, info],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="kerascomp")
+def cli() -> None:
+    """Compose the words that static word vectors lack, and retrofit the vectors to a lexicon.
+
+    A SOURCE is a vector file, a spaCy pipeline, hf:OWNER/NAME, a model folder, sample:de or sample:en.
+
+    \b
+      kerascomp compose sample:de -o model
+      kerascomp similar model Akkuheckenschere
+    """
+
+
+def main() -> int:
+    """The console script: `run`, with the process set up for it."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
+    logging.getLogger("absl").addFilter(lambda record: record.levelno >= logging.ERROR)
+    # A polite kill unwinds as Ctrl-C does, which removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:  # already reported; Python must not try again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status. A failure is one line on standard error."""
+    try:
+        with _notes(), cli.make_context("kerascomp", list(arguments) or ["--help"]) as context:
+            cli.invoke(context)
+            sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except BrokenPipeError:
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        return _fail("interrupted", _INTERRUPTED)
+    except click.ClickException as error:
+        return _fail(" ".join(error.format_message().split()), error.exit_code)
+    except KerascompError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        )
+    except MemoryError:
+        return _fail("out of memory; --limit N keeps only the table's first N words")
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    click.echo(f"kerascomp: {' '.join(message.splitlines())}", err=True)
+    return status
+
+
+@contextmanager
+def _notes() -> Iterator[None]:
+    """Send the library's notes to standard error, and nowhere else."""
+    handler, level, propagate = logging.StreamHandler(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate

@@ -1,0 +1,77 @@
+"""The report's pictures, each as SVG text."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
+
+WORST_RANK = 1000
+
+
+def curves(history: Mapping[str, Sequence[float]], name: str) -> str:
+    """One training curve, with its validation curve if there is one."""
+    axes = _axes("epoch", name.replace("_", " "))
+    series = {"training": history.get(name), "validation": history.get(f"val_{name}")}
+    series = {label: values for label, values in series.items() if values}
+    for values in series.values():
+        axes.plot(range(1, len(values) + 1), values, marker="o", markersize=3)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return _svg(axes, list(series))
+
+
+def ranks(systems: Mapping[str, Sequence[int]]) -> str:
+    """The rank plot of Dima 2015: each system's ranks in ascending order. Lower is better."""
+    axes = _axes("compounds, best first", "rank of the true vector")
+    for values in systems.values():
+        ordered = np.sort(np.minimum(values, WORST_RANK))
+        axes.plot(np.linspace(0, 1, len(ordered)), ordered, drawstyle="steps-post")
+    axes.set(yscale="log", ylim=(0.9, 1.1 * WORST_RANK))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())
+    return _svg(axes, list(systems))
+
+
+def histograms(groups: Mapping[str, Sequence[float]]) -> str:
+    """How each group's cosines are spread."""
+    axes = _axes("cosine", "share of pairs")
+    for cosines in groups.values():
+        counts, edges = np.histogram(np.clip(cosines, -1, 1), 40, (-1, 1))
+        axes.stairs(counts / len(cosines), edges, fill=True, alpha=0.6)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _svg(axes, list(groups))
+
+
+def bars(values: Mapping[str, float], name: str) -> str:
+    """One score of several systems."""
+    axes = _axes(name, "", height=0.9 + 0.35 * len(values))
+    axes.bar_label(axes.barh(range(len(values)), list(values.values()), 0.6), fmt="%.3f", padding=3)
+    axes.set_yticks(range(len(values)), map(_label, values), parse_math=False)
+    axes.invert_yaxis()
+    axes.margins(x=0.15)
+    return _svg(axes, [])
+
+
+def _axes(x: str, y: str, height: float = 3) -> Axes:
+    # A bare Figure leaves the user's pyplot state and backend alone.
+    axes = Figure((4.8, height), layout="constrained").subplots()
+    axes.set(xlabel=x, ylabel=y)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _label(name: str) -> str:
+    """The end of a long path tells models apart."""
+    return name if len(name) <= 28 else f"…{name[-27:]}"
+
+
+def _svg(axes: Axes, labels: list[str]) -> str:
+    if labels:
+        legend = axes.legend([*axes.lines, *axes.patches], map(_label, labels), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    stream = io.StringIO()
+    axes.figure.savefig(stream, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    return stream.getvalue()

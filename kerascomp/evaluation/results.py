@@ -1,0 +1,47 @@
+"""Scores as people read them, alike in the terminal and in the report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Scores = Mapping[str, Mapping[str, Any]]  # a system's name to its scores by name
+
+
+@dataclass(frozen=True)
+class Result:
+    """Several systems' scores on one file."""
+
+    task: str
+    data: str
+    scores: Scores
+    ranks: Mapping[str, list[int]] = field(default_factory=dict)  # for the rank plot
+    tests: list[dict[str, Any]] = field(default_factory=list)  # of significance
+
+
+def cell(value: Any) -> str:
+    """A score, a count or a setting as text."""
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return str(value).lower()
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
+        case Mapping():
+            return ", ".join(f"{name} {cell(item)}" for name, item in value.items())
+        case [float(low), float(high)]:
+            return f"{cell(low)} to {cell(high)}"
+        case list() | tuple():
+            return ", ".join(map(cell, value))
+    return str(value)
+
+
+def score_rows(scores: Scores) -> list[list[str]]:
+    """A header, and a row for each system."""
+    names = list(dict.fromkeys(name for row in scores.values() for name in row))
+    return [
+        ["", *names],
+        *([system, *(cell(row.get(name)) for name in names)] for system, row in scores.items()),
+    ]
