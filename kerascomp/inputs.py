@@ -1,0 +1,92 @@
+"""Opens the user's files, compressed or not, and says why when that fails."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from kerascomp.errors import KerascompError
+
+MAX_LINE_LENGTH = 4_000_000
+
+# What the decompressors raise on a file that is cut off or corrupt.
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+_IMPOSTORS = {
+    rb"(\xef\xbb\xbf)?\s*<(?i:!doctype html|html[^>]*>(?![ \t]+[-\d]))": (
+        "is an HTML page, perhaps from a failed download"
+    ),
+    rb"version https://git-lfs": "is a Git LFS pointer; fetch the file itself with `git lfs pull`",
+    rb"\x80[\x02-\x05]": (
+        "is a Python pickle, which could run code; write it with gensim's save_word2vec_format"
+    ),
+    rb"\x93NUMPY": "is a NumPy array without words; in Python, load (words, array)",
+    rb"(?s:.{257})ustar[ \0]": "is a tar archive; unpack it first",
+    rb"\xd0\xcf\x11\xe0": "is an Excel or Word file; save it as CSV",
+}
+
+
+@contextmanager
+def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
+    """The file's content. `-` is standard input. Compression is told by content, not by name."""
+    try:
+        with ExitStack() as stack:
+            raw: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
+            if not hasattr(raw, "peek"):  # as when another program stands in for standard input
+                raw = io.BufferedReader(io.BytesIO(raw.read()))
+            stream = _decompressed(raw, path, stack)
+            start = stream.peek(512)[:512]
+            for signature, cause in _IMPOSTORS.items():
+                if re.match(signature, start):
+                    raise KerascompError(f"{path}: {cause}")
+            yield stream
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or f"the compressed file is cut off or damaged ({error})"
+        raise KerascompError(f"{path}: {cause}") from error
+
+
+def _decompressed(raw: io.BufferedReader, path: str | Path, stack: ExitStack) -> Any:
+    start = raw.peek(10)
+    for signature, module in ((rb"\x1f\x8b", gzip), (rb"BZh\d(1AY|\x17rE)", bz2), (rb"\xfd7zXZ", lzma)):
+        if re.match(signature, start):
+            return stack.enter_context(module.open(raw))
+    if not start.startswith(b"PK\x03\x04"):
+        return raw
+    archive = stack.enter_context(zipfile.ZipFile(raw))
+    names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
+    if {"[Content_Types].xml", "content.xml"} & set(names):
+        raise KerascompError(f"{path}: is a spreadsheet or document; save it as CSV")
+    if len(names) != 1:
+        raise KerascompError(f"{path}: the zip archive holds {len(names)} files; unpack the one you want")
+    try:
+        return stack.enter_context(archive.open(names[0]))
+    except RuntimeError as error:  # a password, or a rare method of compression
+        raise KerascompError(f"{path}: {error}; unpack it first") from error
+
+
+def codec_name(encoding: str) -> str:
+    """The encoding's standard name. A byte-order mark is for the caller to drop."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise KerascompError(f"--encoding {encoding}: no such text encoding") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def wrong_encoding(where: str, encoding: str) -> KerascompError:
+    return KerascompError(
+        f"{where}: not valid {encoding}; name the file's encoding with --encoding, such as cp1252 or utf-16"
+    )
+
+
+def line_too_long(path: str | Path, number: int) -> KerascompError:
+    return KerascompError(f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
