@@ -1,0 +1,74 @@
+"""What the relations that lexicons and knowledge graphs name ask of two words."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import cast
+
+from kerascomp.errors import KerascompError, log
+from kerascomp.lexicon.lexicon import ROLES, Kind, Lexicon
+from kerascomp.sheets import plain_name
+
+_NAMES: dict[Kind, str] = {
+    "attract": "attract synonym synonyms synonyme synonymof syn sameas equivalent exactmatch alias",
+    "repel": "repel antonym antonyms antonyme antonymof opposite opposites oppositeof gegenteil distinctfrom",
+    "similar": "similar similarto also alsosee verbgroup closematch",
+    "derived": "derivation derivedfrom derivationallyrelatedform formof",
+    "hierarchy": "hierarchy isa hypernym hypernyms hyponymof instancehypernym instanceof subclassof type"
+    " typeof kindof mannerof broader oberbegriff",
+}
+_DOWNWARDS = ("hyponym", "hyponyms", "hypernymof", "instancehyponym", "narrower", "unterbegriff")
+
+
+class Relations:
+    """The usual relations, and those that the user gave a role with `--relation NAME=ROLE`."""
+
+    def __init__(self, given: Mapping[str, str]) -> None:
+        for name, role in given.items():
+            if role not in ROLES:
+                raise KerascompError(f"--relation {name}={role}: the role must be one of {', '.join(ROLES)}")
+        self.given = {_short(name): cast(Kind, role) for name, role in given.items()}
+        usual = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+        self._kinds = usual | dict.fromkeys(_DOWNWARDS, cast(Kind, "hierarchy")) | self.given
+        self._unknown: Counter[str] = Counter()
+
+    def kind(self, name: str) -> Kind | None:
+        return self._kinds.get(_short(name))
+
+    def is_given(self, name: str) -> bool:
+        return _short(name) in self.given
+
+    def has_role(self, name: str) -> bool:
+        """Whether to use a link of this name. Those that have no role are counted for `report`."""
+        if self.kind(name) is None:
+            self._unknown[name] += 1
+        return name not in self._unknown
+
+    def link(self, lexicon: Lexicon, first: int, name: str, second: int) -> None:
+        """Link two nodes by a relation that has a role."""
+        if _short(name) in _DOWNWARDS:
+            first, second = second, first
+        lexicon.link(first, self._kinds[_short(name)], second)
+
+    def add(self, lexicon: Lexicon, first: str, name: str, second: str) -> None:
+        if self.has_role(name):
+            self.link(lexicon, lexicon.single(first), name, lexicon.single(second))
+
+    def report(self, path: str | Path, lexicon: Lexicon) -> None:
+        """Say which relations were left out, and refuse a file that had nothing else."""
+        names = ", ".join(f"{name} ({count:,})" for name, count in self._unknown.most_common(8))
+        advice = f"{names}; give one with --relation NAME={'|'.join(ROLES)}"
+        if not lexicon.nodes:
+            raise KerascompError(
+                f"{path}: " + (f"no relation has a role: {advice}" if names else "no related words")
+            )
+        if names:
+            log.warning(f"{path}: left out relations that have no role: {advice}")
+
+
+@lru_cache(maxsize=1024)
+def _short(name: str) -> str:
+    """`/r/IsA`, `is_a` and `rdfs:subClassOf` go by their last part, whatever its case and punctuation."""
+    return plain_name(re.split(r"[/#:]", name)[-1]) or name
