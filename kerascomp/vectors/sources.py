@@ -1,14 +1,74 @@
 """Turns whatever the user names as a source into a table."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from kerascomp.vectors.pipelines import read_pipeline
+import numpy as np
+
+from kerascomp.errors import KerascompError
+from kerascomp.vectors import pipelines
+from kerascomp.vectors.builder import TableBuilder, rows_from
+from kerascomp.vectors.files import read_file
 from kerascomp.vectors.samples import read_sample
 from kerascomp.vectors.table import Table
 
+_BLOCK = 4096
 
-def read_table(source: str | Path, *, limit: int | None = None, encoding: str = "utf-8") -> Table:
-    if str(source).startswith("sample:"):
-        table = read_sample(str(source).removeprefix("sample:"))
-        return table.head(limit) if limit else table
-    return read_pipeline(Path(source) / "vocab", limit)
+
+def read_table(source: Any, *, limit: int | None = None, encoding: str = "utf-8") -> Table:
+    """Read the first `limit` words of a source, or all of them.
+
+    A source is a vector file, a spaCy pipeline (a folder or an installed name), `hf:OWNER/NAME`,
+    `sample:de`, `sample:en`, gensim's `KeyedVectors`, or a pair of words and an array.
+    """
+    if limit is not None and limit < 1:
+        raise KerascompError(f"the limit must be at least 1, not {limit}")
+    if isinstance(source, str | os.PathLike):
+        return _read_named(os.fspath(source), limit, encoding)
+    if isinstance(source, Table):
+        return source.head(limit) if limit else source
+    if hasattr(source, "index_to_key"):
+        return _read_array("the KeyedVectors", map(str, source.index_to_key), source.vectors, limit)
+    if isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[0], Iterable):
+        return _read_array("the array", source[0], source[1], limit)
+    raise KerascompError(
+        f"cannot read vectors from a {type(source).__name__}; pass a path, KeyedVectors or (words, array)"
+    )
+
+
+def _read_named(name: str, limit: int | None, encoding: str) -> Table:
+    if name.startswith("sample:"):
+        return read_table(read_sample(name.removeprefix("sample:")), limit=limit)
+    if name.startswith("hf:"):
+        vocab: Path | None = pipelines.download(name.removeprefix("hf:"))
+    elif os.path.isdir(name):
+        vocab = pipelines.find_vocab(Path(name))
+    elif os.path.exists(name) or name == "-":
+        return read_file(name, limit, encoding)
+    elif not (vocab := pipelines.find_installed(name)):
+        raise KerascompError(f"{name}: no such file, folder or installed spaCy pipeline")
+    if not vocab:
+        raise KerascompError(f"{name}: the folder is neither a model nor a spaCy pipeline with vectors")
+    return pipelines.read_pipeline(name, vocab, limit)
+
+
+def _read_array(name: str, given: Iterable[str], array: Any, limit: int | None) -> Table:
+    """The vectors are copied, so that later changes to the caller's array do not reach the table."""
+    words = list(given)
+    if isinstance(given, str | set) or not all(isinstance(word, str) for word in words):
+        raise KerascompError(f"{name}: its words must be a sequence of strings")
+    try:
+        vectors = np.asarray(array)
+    except ValueError:
+        raise KerascompError(f"{name}: its rows differ in length") from None
+    if vectors.ndim != 2 or len(vectors) != len(words) or vectors.dtype.kind not in "fiu":
+        raise KerascompError(
+            f"{name}: expected numbers in {len(words):,} rows, not {vectors.dtype} {vectors.shape}"
+        )
+    builder = TableBuilder(name, vectors.shape[1], count=len(words), limit=limit)
+    while builder.wanted and (start := builder.rows_seen) < len(words):
+        batch = slice(start, start + min(_BLOCK, builder.wanted))
+        builder.add(list(map(str, words[batch])), vectors[batch], rows_from(start))
+    return builder.finish()
