@@ -34,7 +34,7 @@ def write_binary(table: Table, stream: BinaryIO) -> None:
 
 def _blocks(table: Table, stream: BinaryIO) -> Iterator[tuple[list[bytes], np.ndarray]]:
     """Writes the header, then yields the rows to write."""
-    words = _writable(table.words)
+    words = writable_words(table.words)
     stream.write(b"%d %d\n" % (len(words), table.dimension))
     size = max(_VALUES_PER_BLOCK // table.dimension, 1)
     for start in range(0, len(words), size):
@@ -42,7 +42,7 @@ def _blocks(table: Table, stream: BinaryIO) -> Iterator[tuple[list[bytes], np.nd
         yield encoded, np.ascontiguousarray(table.vectors[table.rows[start : start + size]], np.float32)
 
 
-def _writable(words: list[str]) -> list[str]:
+def writable_words(words: list[str]) -> list[str]:
     """Neither format can hold white space, so `New York` becomes `New_York`, which lookup treats alike.
 
     Where that name is taken, it gets a number (`New_York#2`), so that no word is lost.
