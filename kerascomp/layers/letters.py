@@ -66,6 +66,11 @@ class HashIndex(keras.layers.Layer):
         )
         return index
 
+    @property
+    def size(self) -> list[int]:
+        """The constructor's arguments."""
+        return [self.count, self.window]
+
     def call(self, hashes: tf.Tensor) -> tf.Tensor:
         flat = tf.reshape(hashes, [-1])
         starts = tf.gather(self.starts.value, flat % self._buckets(self.count))

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -74,9 +75,9 @@ class Vocabulary:
 
     def find(self, words: Sequence[str]) -> np.ndarray:
         """For each query, the index of the word that answers for it, or -1."""
-        exact = self.exact
-        found = {word: exact.get(word, -1) for word in set(words)}
-        for word, index in found.items():
-            if index < 0:
-                found[word] = self.folded.get(self.fold(word), -1)
-        return np.fromiter(map(found.__getitem__, words), np.int64, len(words))
+        found = np.fromiter(map(self.exact.get, words, repeat(-1)), np.int64, len(words))
+        if places := np.flatnonzero(found < 0).tolist():
+            rest = [words[place] for place in places]
+            answers = {word: self.folded.get(self.fold(word), -1) for word in set(rest)}
+            found[places] = [answers[word] for word in rest]
+        return found

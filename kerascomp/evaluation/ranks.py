@@ -1,0 +1,53 @@
+"""How close predicted vectors come to the observed ones."""
+
+import numpy as np
+
+from kerascomp.vectors.table import unit
+
+MAX_RANK = 1000
+
+
+def rank_predictions(
+    predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
+) -> np.ndarray:
+    """Dima (2015): 1 + the number of words that are closer to the prediction than the observed vector is.
+
+    `dictionary` holds unit vectors, and `own` each word's row in it, or -1.
+    """
+    return _ranks(predicted, observed, dictionary, own)
+
+
+def rank_observations(
+    predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
+) -> np.ndarray:
+    """Dima et al. (2019): 1 + the number of words that are closer to the observed vector than the prediction is."""
+    return _ranks(observed, predicted, dictionary, own)
+
+
+def _ranks(centres: np.ndarray, targets: np.ndarray, dictionary: np.ndarray, own: np.ndarray) -> np.ndarray:
+    valid = _usable(centres) & _usable(targets)
+    centres, targets = (unit(np.where(valid[:, None], vectors, 0)) for vectors in (centres, targets))
+    to_beat = np.einsum("ij,ij->i", centres, targets)
+    closer = np.zeros(len(centres), np.int64)
+    # Blocks that fit the cache make the counting cheap beside the product.
+    for first in range(0, len(centres), 1024):
+        words = slice(first, first + 1024)
+        for start in range(0, len(dictionary), 1024):
+            beats = dictionary[start : start + 1024] @ centres[words].T > to_beat[words]
+            itself = np.flatnonzero((own[words] >= start) & (own[words] < start + len(beats)))
+            beats[own[words][itself] - start, itself] = False
+            closer[words] += beats.view(np.uint8).sum(axis=0, dtype=np.uint16)
+    return np.where(valid, np.minimum(closer + 1, MAX_RANK), MAX_RANK)
+
+
+def _usable(vectors: np.ndarray) -> np.ndarray:
+    return np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
+
+
+def cosine_distances(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """1 − cosine. A zero or NaN prediction is at distance 1."""
+    return 1 - np.einsum("ij,ij->i", unit(np.nan_to_num(predicted)), unit(observed))
+
+
+def quartiles(ranks: np.ndarray) -> list[float]:
+    return np.quantile(ranks, [0.25, 0.5, 0.75]).tolist()

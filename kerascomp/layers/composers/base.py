@@ -1,0 +1,61 @@
+"""What all composers share."""
+
+from typing import Any, ClassVar
+
+import keras
+import tensorflow as tf
+
+Parts = dict[str, tf.Tensor]
+
+
+class Composer(keras.layers.Layer):
+    """Composes a compound's vector p from its modifier's, u, and its head's, v.
+
+    Its input is a dict, of which a composer reads only what it needs:
+
+    - `modifier` and `head`: u and v, float32 [n, dimension];
+    - `modifier_id` and `head_id`: int32 [n], below `modifiers` and `heads`, or -1 for a word that has
+      no weights of its own;
+    - `grams`: the ids of the compound's letter n-grams, int32 [n, any], padded with -1.
+
+    `paper` chooses the initial weights of Dima (2015); otherwise a composer starts close to addition.
+    A subclass makes its weights in `make_weights`, and gives the defaults of its own options in `OPTIONS`.
+    """
+
+    OPTIONS: ClassVar[dict[str, Any]] = {}
+
+    def __init__(
+        self, dimension: int, *, modifiers: int = 0, heads: int = 0, paper: bool = False, **kwargs: Any
+    ) -> None:
+        options = {name: kwargs.pop(name, default) for name, default in self.OPTIONS.items()}
+        super().__init__(**kwargs)
+        self.dimension, self.modifiers, self.heads, self.paper = dimension, modifiers, heads, paper
+        self.options = options
+        self.make_weights()
+        self.built = True
+
+    def make_weights(self) -> None:
+        pass
+
+    def add_matrix(self, name: str) -> keras.Variable:
+        """The matrix that takes [u; v] to p."""
+        size = self.dimension
+        if self.paper:  # Torch7's default
+            initializer = keras.initializers.VarianceScaling(1 / 3, "fan_in", "uniform")
+            return self.add_weight(name=name, shape=(2 * size, size), initializer=initializer)
+        matrix = self.add_weight(name=name, shape=(2 * size, size), initializer="zeros")
+        matrix.assign(tf.concat([0.3 * tf.eye(size), 0.4 * tf.eye(size)], axis=0))
+        return matrix
+
+    def add_scalar(self, name: str, value: float) -> keras.Variable:
+        return self.add_weight(name=name, shape=(), initializer=keras.initializers.Constant(value))
+
+    def compute_output_shape(self, input_shape: dict[str, tuple]) -> tuple:
+        return (None, self.dimension)
+
+    def get_config(self) -> dict[str, Any]:
+        sizes = {name: getattr(self, name) for name in ("dimension", "modifiers", "heads", "paper")}
+        return super().get_config() | sizes | dict(self.options)
+
+
+register = keras.saving.register_keras_serializable(package="kerascomp")

@@ -1,0 +1,130 @@
+"""The `compose` job: mine, set up, train, and score on held-out compounds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.compounds.examples import Examples, listed_triples
+from kerascomp.compounds.families import families
+from kerascomp.compounds.lists import Compound
+from kerascomp.compounds.mining import Mined, mine
+from kerascomp.errors import KerascompError, log
+from kerascomp.evaluation.ranks import cosine_distances, rank_predictions
+from kerascomp.layers.unknown import UnknownWords
+from kerascomp.layers.weights import get_arrays
+from kerascomp.learning.compose_methods import SpellingSettings, settings_for
+from kerascomp.learning.compose_setup import build_layer, fit_lengths, over_words
+from kerascomp.learning.compose_training import batcher, train
+from kerascomp.learning.fitting import seeded
+from kerascomp.model import Model, Step
+from kerascomp.vectors.table import Table, unit
+
+
+def compose(
+    model: Model,
+    *,
+    compounds: Sequence[Compound] | None = None,
+    method: str = "hybrid",
+    exclude: Sequence[str] = (),
+    seed: int = 0,
+    strategy: tf.distribute.Strategy | None = None,
+    settings: Mapping[str, Any] | None = None,
+    mined: Mined | None = None,
+) -> Model:
+    """The model with a new splitter and composer. `mined` saves time when methods are compared on one table."""
+    chosen = settings_for(method, settings or {})
+    table, vocabulary = model.table, replace(model, composer=None).vocabulary
+    keys = vocabulary.keys
+    excluded = _excluded(table, keys, [vocabulary.fold(word) for word in exclude])
+    listed = None if compounds is None else listed_triples(compounds, table, vocabulary)
+    if mined is None:
+        log.info(f"Mining the compounds among {len(keys):,} words.")
+        mined = mine(table, keys, None if listed is None else listed[~excluded[listed[:, 0]]])
+
+    triples = mined.triples if listed is None else listed
+    simple = mined.simple if isinstance(chosen, SpellingSettings) else mined.simple[:0]
+    simple = np.setdiff1d(simple, triples[:, 0])
+    # Simple words teach letters alone, and should not crowd out the compounds.
+    simple = simple[:: len(simple) // (len(triples) // 2 + 20_000) + 1] if method == "hybrid" else simple
+    examples = Examples.of(triples, simple)
+    examples = examples[~excluded[examples.whole]]
+    if examples.is_simple.all():
+        raise KerascompError(
+            "found no compounds to learn from in this table; list some with --compounds FILE"
+        )
+    held_out = examples.held_out(keys, chosen.validation, chosen.max_validation, seed)
+    log.info(f"Training on {(~examples.is_simple & ~held_out).sum():,} compounds.")
+
+    with seeded(seed, strategy):
+        layer = build_layer(method, chosen, table, keys, mined, examples[~held_out])
+        if layer.spells:
+            _add_nearest_spellings(layer, examples, keys)
+        fit_lengths(layer, table, keys, examples[~held_out])
+        history = train(layer, batcher(layer, examples, keys), held_out, chosen, seed)
+
+    record = {
+        "settings": asdict(chosen),
+        "seed": seed,
+        "data": {
+            "compounds": "mined" if listed is None else "listed",
+            "trained on": int((~held_out).sum()),
+            "held out": int(held_out.sum()),
+            "linking letters and clipped endings": " ".join(mined.edits),
+        },
+        "history": history,
+    } | _validate(layer, table, keys, examples[held_out & ~examples.is_simple])
+    arrays = get_arrays(layer) | {"misspelled": mined.misspelled, "trained": examples.whole[~held_out]}
+    return replace(model, composer=Step(method, layer.settings, arrays, record))
+
+
+def _excluded(table: Table, keys: list[str], excluded_keys: list[str]) -> np.ndarray:
+    """For each word, whether it is excluded: in any case or inflection, or by sharing a row with one that is."""
+    if not excluded_keys:
+        return np.zeros(len(keys), bool)
+    family = families(keys + excluded_keys)
+    return np.isin(table.rows, table.rows[np.isin(family[: len(keys)], family[len(keys) :])])
+
+
+def _add_nearest_spellings(layer: UnknownWords, examples: Examples, keys: list[str]) -> None:
+    """Give simple words the head that they would get if the table lacked them."""
+    simple = examples.whole[examples.is_simple]
+    if len(simple):
+        nearest = np.concatenate(list(over_words(layer.nearest_spelling, [keys[word] for word in simple])))
+        itself = [keys[word] == keys[other] for word, other in zip(simple, nearest, strict=True)]
+        examples.head[examples.is_simple] = np.where(itself, -1, nearest)
+
+
+def _validate(layer: UnknownWords, table: Table, keys: list[str], examples: Examples) -> dict[str, Any]:
+    """Scores on up to 1,000 held-out compounds beside two baselines, ranked among 20,000 frequent rows."""
+    if not len(examples):
+        return {"scores": {}, "ranks": {}, "examples": []}
+    examples = examples[:: len(examples) // 1000 + 1]
+    whole, modifier, head = table.rows[[examples.whole, examples.modifier, examples.head]]
+    composed = over_words(
+        lambda codes, *rows: layer.compose(*rows, codes), [keys[i] for i in examples.whole], modifier, head
+    )
+    predictions = {
+        "head": table.vectors[head],
+        "addition": unit(table.vectors[modifier]) + unit(table.vectors[head]),
+        layer.settings["method"]: next(composed).numpy(),
+    }
+    observed, dictionary = table.vectors[whole], unit(table.vectors[:20_000])
+    ranks = {
+        name: rank_predictions(vectors, observed, dictionary, whole) for name, vectors in predictions.items()
+    }
+    distances = {
+        name: float(cosine_distances(vectors, observed).mean()) for name, vectors in predictions.items()
+    }
+    log.info(
+        "Cosine distance on held-out compounds: " + ", ".join(f"{n} {d:.3f}" for n, d in distances.items())
+    )
+    return {
+        "scores": {
+            name: {"distance": distances[name], "first": float((ranks[name] == 1).mean())} for name in ranks
+        },
+        "ranks": {name: values.tolist() for name, values in ranks.items()},
+        "examples": [table.words[word] for word in examples.whole[:: len(examples) // 12 + 1]],
+    }

@@ -1,0 +1,101 @@
+"""The table of composition methods, and their settings. A new method is one layer and one line here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kerascomp.learning.settings import choose, override, require
+
+
+@dataclass(frozen=True)
+class Settings:
+    paper: bool = False  # Dima's normalisation, initial weights, squared error and Adagrad
+    epochs: int = 6  # at most: training stops after `patience` epochs without a gain
+    patience: int = 2
+    batch: int = 512  # at most: few examples get smaller batches, unless `paper` is set
+    learning_rate: float = 0.002
+    table_factor: float = 50.0  # how much faster masks and n-grams learn
+    validation: float = 0.1  # the share of words that is held out, up to `max_validation`
+    max_validation: int = 4000
+
+    def __post_init__(self) -> None:
+        require(self, positive="epochs patience batch learning_rate", fractions="validation")
+
+
+@dataclass(frozen=True)
+class WordSettings(Settings):
+    """For methods with weights for single words: a part gets them if it is common enough."""
+
+    min_uses: int = 2
+    max_words: int = 100_000
+
+
+@dataclass(frozen=True)
+class TransWeightSettings(Settings):
+    transformations: int = 10
+    dropout: float = 0.3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self, positive="transformations", fractions="dropout")
+
+
+@dataclass(frozen=True)
+class SpellingSettings(Settings):
+    grams: int = 400_000  # at most this many n-grams get a vector, the commonest first
+    shortest_gram: int = 3
+    longest_gram: int = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self, positive="shortest_gram longest_gram")
+
+
+@dataclass(frozen=True)
+class HybridSettings(SpellingSettings, WordSettings):
+    hidden: int = 1024
+    dropout: float = 0.3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self, positive="hidden", fractions="dropout")
+
+
+@dataclass(frozen=True)
+class Method:
+    layer: str  # a class of `kerascomp.layers.composers`
+    settings: Settings = Settings()
+    centred: bool = True  # whether the vectors' mean is taken off before composing
+    word_matrices: bool = False  # whether a word's own weights are a matrix, and not a mask
+
+
+_SCALARS = Settings(epochs=2, learning_rate=0.02)
+_MATRICES = WordSettings(epochs=3, batch=128, min_uses=10, max_words=500, table_factor=2)
+
+METHODS = {
+    "head": Method("Head", centred=False),
+    "modifier": Method("Modifier", centred=False),
+    "multiply": Method("Multiply", centred=False),
+    "dilation": Method("Dilation", _SCALARS, centred=False),
+    "addition": Method("Addition", centred=False),
+    "weighted-addition": Method("WeightedAddition", _SCALARS),
+    "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True),
+    "fulladd": Method("Fulladd"),
+    "matrix": Method("Matrix"),
+    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True),
+    "addmask": Method("Addmask", WordSettings()),
+    "wmask": Method("Wmask", WordSettings()),
+    "transweight": Method("TransWeight", TransWeightSettings()),
+    "spelling": Method("Spelling", SpellingSettings()),
+    "hybrid": Method("Hybrid", HybridSettings()),
+}
+
+
+def settings_for(method: str, changes: Mapping[str, Any]) -> Any:
+    """A method's settings with the user's changes. `paper` brings its own defaults for the others."""
+    defaults = choose(METHODS, method).settings
+    if override(defaults, changes).paper:
+        defaults = replace(defaults, epochs=100, batch=100, learning_rate=0.05)
+        if isinstance(defaults, WordSettings) and not METHODS[method].word_matrices:
+            defaults = replace(defaults, min_uses=1)
+    return override(defaults, changes)
