@@ -1,1 +1,64 @@
-"""Keras layers that work in any model with plain `compile` and `fit`."""
+"""Keras layers that work in any model with plain `compile` and `fit`.
+
+Import this package before loading a `.keras` file that holds any of them.
+"""
+
+from kerascomp.layers.composers import (
+    Addition,
+    Addmask,
+    Composer,
+    Dilation,
+    Fulladd,
+    Fulllex,
+    Head,
+    Hybrid,
+    Lexfunc,
+    MaskTable,
+    Matrix,
+    Modifier,
+    Multiply,
+    Spelling,
+    TransWeight,
+    WeightedAddition,
+    Wmask,
+)
+from kerascomp.layers.pooling import TextPooling
+from kerascomp.layers.retrofitter import Retrofitter
+from kerascomp.layers.rows import Rows
+from kerascomp.layers.splitter import Splitter
+from kerascomp.layers.tokenizer import Tokenizer
+from kerascomp.layers.tower import Tower
+from kerascomp.layers.triplets import ContrastiveLoss, TripletLoss, TripletNetwork
+from kerascomp.layers.word_embedding import WordEmbedding
+from kerascomp.layers.word_vectors import WordVectors
+
+__all__ = [
+    "Addition",
+    "Addmask",
+    "Composer",
+    "ContrastiveLoss",
+    "Dilation",
+    "Fulladd",
+    "Fulllex",
+    "Head",
+    "Hybrid",
+    "Lexfunc",
+    "MaskTable",
+    "Matrix",
+    "Modifier",
+    "Multiply",
+    "Retrofitter",
+    "Rows",
+    "Spelling",
+    "Splitter",
+    "TextPooling",
+    "Tokenizer",
+    "Tower",
+    "TransWeight",
+    "TripletLoss",
+    "TripletNetwork",
+    "WeightedAddition",
+    "Wmask",
+    "WordEmbedding",
+    "WordVectors",
+]

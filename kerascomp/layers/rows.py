@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 
@@ -21,15 +22,40 @@ class Rows(keras.layers.Layer):
         self.rows = self.add_weight(
             name="rows", shape=(max(count, 1), width), initializer="zeros", autocast=False
         )
+        self.scales: keras.Variable | None = None
         self.built = True
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
         rows = self.gather(tf.maximum(ids, 0))
-        return rows * tf.cast(ids >= 0, rows.dtype)[..., None]
+        return rows * tf.expand_dims(tf.cast(ids >= 0, rows.dtype), -1)
 
     def gather(self, ids: tf.Tensor) -> tf.Tensor:
         """The rows of ids that are known to be valid."""
-        return tf.gather(self.rows.value, ids)
+        rows = tf.gather(self.rows.value, ids)
+        if self.scales is None:
+            return rows
+        return tf.cast(rows, tf.float32) * tf.gather(self.scales.value, ids)
+
+    def round_to_int8(self) -> None:
+        """Keep a byte for each value and a scale for each row. For export: it ends training."""
+        rows = self.rows.numpy()
+        scales = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None] / 127
+        rows /= np.where(scales > 0, scales, 1)
+        self.replace_rows(np.rint(rows, out=rows).astype(np.int8))
+        self.scales = self._add_fixed("scales", scales)
+
+    def replace_rows(self, rows: np.ndarray) -> None:
+        """Hold other rows, of any type and number. For export: it ends training."""
+        del self.rows
+        self.rows = self._add_fixed("rows", rows)
+
+    def _add_fixed(self, name: str, values: np.ndarray) -> keras.Variable:
+        self._tracker.unlock()  # as Keras' own layers do to quantise
+        weight = self.add_weight(
+            name=name, shape=values.shape, dtype=values.dtype.name, initializer="zeros", trainable=False
+        )
+        weight.assign(values)
+        return weight
 
     def compute_output_shape(self, input_shape: tuple) -> tuple:
         return (*input_shape, self.width)

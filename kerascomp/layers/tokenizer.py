@@ -1,0 +1,29 @@
+"""Cuts texts into words."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+_RUN = r"(?:\pN[.,]\pN|[\pL\pM\pN])+"  # letters, accents and digits; 1,5 and 3.0 stay whole
+_WORD = rf"{_RUN}(?:[-_]{_RUN})*"
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class Tokenizer(keras.layers.Layer):
+    """Maps strings [n] to their words, ragged [n, None].
+
+    A word is a run of letters and digits, with any hyphens or underscores inside it. Everything else
+    separates words: `"E-Bike (28,5 Zoll)"` gives `E-Bike`, `28,5` and `Zoll`.
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.supports_jit = False
+
+    def call(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        # \C is any byte, so that invalid UTF-8 separates words too.
+        return tf.strings.split(tf.strings.regex_replace(texts, rf"({_WORD})|\C", r"\1 "))
+
+    def compute_output_spec(self, texts: keras.KerasTensor) -> keras.KerasTensor:
+        return keras.KerasTensor((*texts.shape, None), "string", ragged=True)

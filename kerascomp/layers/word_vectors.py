@@ -1,0 +1,112 @@
+"""The whole path from a word to its vector, without string ops."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.layers.folding import close_gaps
+from kerascomp.layers.letters import lengths, word_hashes
+from kerascomp.layers.lookup import Lookup
+from kerascomp.layers.retrofitter import Retrofitter
+from kerascomp.layers.rows import Rows
+from kerascomp.layers.subset import on_rows
+from kerascomp.layers.unknown import UnknownWords
+from kerascomp.model import KNOWN, MISSING, Model
+from kerascomp.vectors.hashing import MAX_WORD_LENGTH
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class WordVectors(keras.layers.Layer):
+    """A whole model, for words as padded code points, int32 [n, length].
+
+    Gives `vectors` [n, d], each word's `source` (an index into `SOURCES`) and its table row in `rows`
+    (-1 outside the table). It holds the original table alone, which the composer shares, and retrofits
+    on the way out.
+    """
+
+    def __init__(
+        self,
+        lookup: Lookup,
+        table: Rows,
+        unknown: UnknownWords | None = None,
+        retrofitters: Sequence[Retrofitter] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.lookup, self.table, self.unknown = lookup, table, unknown
+        self.retrofitters = list(retrofitters)
+        self.built = True
+
+    @classmethod
+    def from_model(cls, model: Model) -> "WordVectors":
+        table = Rows(*model.table.vectors.shape)
+        table.rows.assign(np.asarray(model.table.vectors))
+        unknown = (
+            UnknownWords.from_step(model.composer, table, len(model.table.words)) if model.composer else None
+        )
+        retrofitters = [Retrofitter.from_step(step) for step in model.retrofitters]
+        return cls(Lookup.from_model(model), table, unknown, retrofitters)
+
+    def call(self, codes: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows, keys = self.lookup(_without_long_words(codes))
+        found = {"vectors": self.table(rows), "source": tf.where(rows >= 0, KNOWN, MISSING)}
+        if self.unknown is not None:  # known words do not pay for the splitter
+            found = on_rows((rows < 0) & (lengths(keys) > 0), self._guess, [keys], found)
+        return found | {"vectors": self._retrofit(found["vectors"], rows, keys), "rows": rows}
+
+    def compose(self, modifier: tf.Tensor, head: tf.Tensor) -> tf.Tensor:
+        """The vectors of compounds with these two parts; zeros where the table lacks a part."""
+        assert self.unknown is not None, "composing needs a composer"
+        modifier_rows, modifier_keys = self.lookup(_without_long_words(modifier))
+        head_rows, head_keys = self.lookup(_without_long_words(head))
+        keys = _without_long_words(close_gaps(tf.concat([modifier_keys, head_keys], axis=1)))
+        vectors = self.unknown.compose(modifier_rows, head_rows, keys)
+        vectors *= tf.cast(tf.minimum(modifier_rows, head_rows) >= 0, tf.float32)[:, None]
+        return self._retrofit(vectors, tf.fill(tf.shape(head_rows), -1), keys)
+
+    @property
+    def has_map(self) -> bool:
+        return any(retrofitter.has_map for retrofitter in self.retrofitters)
+
+    def transform(self, vectors: tf.Tensor) -> tf.Tensor:
+        """The retrofitters' learned maps, for any vectors in the table's original space."""
+        for retrofitter in self.retrofitters:
+            if retrofitter.has_map:
+                vectors = retrofitter.transform(vectors)
+        return vectors
+
+    def _guess(self, keys: tf.Tensor) -> dict[str, tf.Tensor]:
+        assert self.unknown is not None
+        found = self.unknown(keys)
+        return {"vectors": found["vectors"], "source": found["source"]}
+
+    def _retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, keys: tf.Tensor) -> tf.Tensor:
+        for retrofitter in self.retrofitters:
+            vectors = retrofitter(vectors, rows, word_hashes(keys))
+        return vectors
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "lookup": self.lookup.get_config(),
+            "table": self.table.get_config(),
+            "unknown": self.unknown.settings if self.unknown is not None else None,
+            "retrofitters": [retrofitter.get_config() for retrofitter in self.retrofitters],
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "WordVectors":
+        table = Rows.from_config(config["table"])
+        layers = {
+            "lookup": Lookup.from_config(config["lookup"]),
+            "table": table,
+            "unknown": config["unknown"] and UnknownWords(config["unknown"], table),
+            "retrofitters": [Retrofitter.from_config(part) for part in config["retrofitters"]],
+        }
+        return cls(**config | layers)
+
+
+def _without_long_words(codes: tf.Tensor) -> tf.Tensor:
+    return codes[:, :MAX_WORD_LENGTH] * tf.cast(lengths(codes) <= MAX_WORD_LENGTH, tf.int32)[:, None]
