@@ -1,1 +1,67 @@
-"""One module for each export target."""
+"""Writes a model for another system. Each export is read back and compared before it is put in place."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from kerascomp.errors import KerascompError
+from kerascomp.exporters.checks import Reference
+from kerascomp.exporters.tables import extended_table
+from kerascomp.model import Model
+from kerascomp.outputs import MANIFEST, replacing
+
+_TABLES = ("word2vec", "word2vec-binary", "spacy")
+TARGETS = ("savedmodel", "keras", "tflite", *_TABLES)
+
+
+def export(
+    model: Model,
+    reference: Reference,
+    to: str,
+    path: str | Path,
+    *,
+    int8: bool = False,
+    add: Sequence[str] = (),
+    overwrite: bool = False,
+) -> Path:
+    """Write `model` and return where it is. `reference` is the `lookup` of the model's embedder."""
+    if to not in TARGETS:
+        raise KerascompError(f"cannot export to {to!r}; choose from {', '.join(TARGETS)}")
+    if int8 and to not in ("savedmodel", "tflite"):
+        raise KerascompError(f"--int8 is for savedmodel and tflite, not {to}")
+    if add and to not in _TABLES:
+        raise KerascompError(f"--add is for {', '.join(_TABLES)}; a {to} export composes words by itself")
+    path = _next_version(Path(path)) if to == "savedmodel" else Path(path)
+    if to == "keras" and path.suffix != ".keras":
+        raise KerascompError(f"{path}: Keras opens only files whose name ends in .keras")
+
+    # Each target is imported when it is needed, since most of them load TensorFlow or spaCy.
+    with replacing(path, overwrite=overwrite and to != "savedmodel") as new:
+        if to == "savedmodel":
+            from kerascomp.exporters.savedmodel import write_savedmodel
+
+            write_savedmodel(model, reference, new, int8=int8)
+        elif to == "keras":
+            from kerascomp.exporters.keras_file import write_keras
+
+            write_keras(model, reference, new)
+        elif to == "tflite":
+            from kerascomp.exporters.tflite import write_tflite
+
+            write_tflite(model, reference, new, int8=int8)
+        elif to == "spacy":
+            from kerascomp.exporters.spacy_pipeline import write_pipeline
+
+            write_pipeline(extended_table(model, reference, add), model.origin, new)
+        else:
+            from kerascomp.exporters.word2vec import write_word2vec
+
+            write_word2vec(extended_table(model, reference, add), new, binary=to == "word2vec-binary")
+    return path
+
+
+def _next_version(base: Path) -> Path:
+    """TF Serving serves the highest number, so a gap left by a deleted version is never filled."""
+    if base.is_file() or (base / "saved_model.pb").exists() or (base / MANIFEST).exists():
+        raise KerascompError(f"{base}: already exists, and is not a folder of numbered versions")
+    versions = [int(entry.name) for entry in base.glob("*") if entry.name.isdecimal()]
+    return base / str(max(versions, default=0) + 1)

@@ -1,0 +1,60 @@
+"""What the SavedModel and TFLite exports have in common."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.exporters.checks import Case, Reference, table_words, trial_words
+from kerascomp.layers.rows import Rows
+from kerascomp.layers.word_vectors import WordVectors
+from kerascomp.model import Model
+from kerascomp.vectors.hashing import code_points
+
+_WIDE = 16
+
+
+def signature(function: Callable, **inputs: tuple[list[int | None], tf.DType]) -> Callable:
+    """A graph of `function`, whose inputs have these names, shapes and types."""
+    specs = [tf.TensorSpec(shape, dtype, name) for name, (shape, dtype) in inputs.items()]
+    return tf.function(function, input_signature=specs, autograph=False)
+
+
+def transform_signature(layer: WordVectors) -> Callable:
+    shape = [None, layer.table.width]
+    return signature(lambda vectors: {"vectors": layer.transform(vectors)}, vectors=(shape, tf.float32))
+
+
+def save_graphs(layer: keras.layers.Layer, signatures: Mapping[str, Callable], path: Path) -> None:
+    """Write a SavedModel with nothing of Keras in it: each weight once, and these signatures."""
+    root = tf.Module()
+    root.weights = [variable.value for variable in layer.variables]
+    try:
+        tf.saved_model.save(root, str(path), dict(signatures))
+    except tf.errors.OpError as error:  # how TensorFlow reports a full disk
+        raise OSError(error.message.splitlines()[0]) from error
+
+
+def wide_tables(layer: keras.layers.Layer) -> list[Rows]:
+    """The tables that make up a model's size. Narrow ones hold scores, which must stay exact."""
+    return [part for part in layer._flatten_layers() if isinstance(part, Rows) and part.width >= _WIDE]
+
+
+def round_to_int8(layer: keras.layers.Layer) -> None:
+    for table in wide_tables(layer):
+        table.round_to_int8()
+
+
+def trial_cases(model: Model, reference: Reference, layer: WordVectors) -> dict[str, Case]:
+    """A request for each signature that both targets have. Make them before `layer` is rounded."""
+    words, known = trial_words(model.table), table_words(model.table)
+    cases = {"serving_default": Case({"words": words}, reference(words).vectors)}
+    if model.composer:
+        composed = layer.compose(tf.constant(code_points(known)), tf.constant(code_points(known[::-1])))
+        cases["compose"] = Case({"modifier": known, "head": known[::-1]}, composed.numpy())
+    if layer.has_map:
+        vectors = np.array(model.table.vectors[:64])
+        cases["transform"] = Case({"vectors": vectors}, layer.transform(tf.constant(vectors)).numpy())
+    return cases

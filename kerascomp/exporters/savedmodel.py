@@ -1,0 +1,99 @@
+"""A SavedModel for TF Serving: strings in, vectors out, stock ops only."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.util import deprecation
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
+
+from kerascomp.errors import log
+from kerascomp.exporters.checks import Case, Reference, compare, require
+from kerascomp.exporters.graphs import round_to_int8, save_graphs, signature, transform_signature, trial_cases
+from kerascomp.folder import fingerprint
+from kerascomp.layers.pooling import TextPooling
+from kerascomp.layers.tokenizer import Tokenizer
+from kerascomp.layers.word_embedding import WordEmbedding, decode
+from kerascomp.model import SOURCES, Model
+from kerascomp.texts import embed_texts
+
+_STRINGS: tuple[list[int | None], tf.DType] = ([None], tf.string)
+_WARM_UP_BATCH = 4  # a server that batches refuses a request above its max_batch_size
+
+
+def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bool) -> None:
+    embedding = WordEmbedding.from_model(model)
+    cases = trial_cases(model, reference, embedding.word_vectors)
+    words = list(cases["serving_default"].inputs["words"])
+    texts = [" ".join(words[start::16]) for start in range(16)]
+    cases["texts"] = Case({"texts": texts}, embed_texts(model, lambda w: reference(w).vectors, texts))
+    if int8:
+        round_to_int8(embedding)
+    identity = fingerprint(model)
+    save_graphs(embedding, _signatures(embedding, identity), path)
+    _write_warm_up(cases, path / "assets.extra" / "tf_serving_warmup_requests")
+
+    answers = _run(path, cases)
+    sources = [source.decode() for source in answers["serving_default"]["source"]]
+    require(sources == reference(words).sources, "it found a word by another route than the model does")
+    compare({name: (answers[name]["vectors"], case.expected) for name, case in cases.items()}, int8=int8)
+    log.info(f"The model's fingerprint is {identity}.")
+
+
+def _signatures(embedding: WordEmbedding, identity: str) -> dict[str, Callable]:
+    layer, tokenizer, pooling = embedding.word_vectors, Tokenizer(), TextPooling()
+    look_up = signature(embedding.look_up, words=_STRINGS)  # one graph for both of its callers
+
+    def serve_words(words: tf.Tensor) -> dict[str, tf.Tensor]:
+        found = look_up(words)
+        return {"vectors": found["vectors"], "source": tf.gather(SOURCES, found["source"])}
+
+    def serve_texts(texts: tf.Tensor) -> dict[str, tf.Tensor]:
+        tokens = tokenizer(texts)
+        found = look_up(tokens.values)
+        return {"vectors": pooling(found["vectors"], tokens.with_values(found["rows"]))}
+
+    def serve_compose(modifier: tf.Tensor, head: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"vectors": layer.compose(decode(modifier).to_tensor(), decode(head).to_tensor())}
+
+    def serve_fingerprint(words: tf.Tensor) -> dict[str, tf.Tensor]:
+        # A server that batches needs an input, and one answer for each of its rows.
+        return {"fingerprint": tf.fill(tf.shape(words), identity)}
+
+    signatures = {
+        "serving_default": signature(serve_words, words=_STRINGS),
+        "texts": signature(serve_texts, texts=_STRINGS),
+        "fingerprint": signature(serve_fingerprint, words=_STRINGS),
+    }
+    if layer.unknown is not None:
+        signatures["compose"] = signature(serve_compose, modifier=_STRINGS, head=_STRINGS)
+    if layer.has_map:
+        signatures["transform"] = transform_signature(layer)
+    return signatures
+
+
+def _write_warm_up(cases: Mapping[str, Case], file: Path) -> None:
+    """The server replays these before it takes traffic, so that no user waits for a graph's first run."""
+    file.parent.mkdir()
+    with tf.io.TFRecordWriter(str(file)) as writer:
+        for name, case in cases.items():
+            record = PredictionLog()
+            request = record.predict_log.request
+            request.model_spec.signature_name = name
+            picks = np.linspace(0, len(case.expected), _WARM_UP_BATCH, endpoint=False, dtype=int)
+            for key, values in case.inputs.items():
+                request.inputs[key].CopyFrom(tf.make_tensor_proto(tf.gather(values, picks)))
+            writer.write(record.SerializeToString())
+
+
+def _run(path: Path, cases: Mapping[str, Case]) -> dict[str, dict[str, np.ndarray]]:
+    """Load the export into a session, as TF Serving does: `tf.saved_model.load` accepts more."""
+    answers = {}
+    with tf.compat.v1.Session(graph=tf.Graph()) as session, deprecation.silence():
+        definitions = tf.compat.v1.saved_model.load(session, ["serve"], str(path)).signature_def
+        for name, case in cases.items():
+            inputs, outputs = definitions[name].inputs, definitions[name].outputs
+            feed = {inputs[key].name: values for key, values in case.inputs.items()}
+            answers[name] = session.run({key: outputs[key].name for key in outputs}, feed)
+    return answers

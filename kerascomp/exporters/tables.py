@@ -1,0 +1,44 @@
+"""What the targets that hold only a table have in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kerascomp.errors import log
+from kerascomp.exporters.checks import Reference, require
+from kerascomp.model import MISSING, SOURCES, Model
+from kerascomp.vectors.table import Table
+
+_BATCH = 16384
+
+
+def extended_table(model: Model, reference: Reference, add: Sequence[str]) -> Table:
+    """The finished table, followed by those words of `add` that it lacks and that have a vector."""
+    table = model.finished
+    if not add:
+        return table
+    present = set(table.words)
+    wanted = [word for word in dict.fromkeys(add) if word not in present]
+    answers = reference(wanted)
+    found = np.array([source != SOURCES[MISSING] for source in answers.sources], bool)
+    words = [word for word, has_vector in zip(wanted, found, strict=True) if has_vector]
+    log.info(f"Words added to the table: {len(words):,}.")
+    if not found.all():
+        log.warning(
+            f"Words left out for lack of a vector: {(~found).sum():,}, such as {wanted[found.argmin()]!r}."
+        )
+    rows = np.arange(len(words), dtype=np.int32) + len(table.vectors)
+    return Table(
+        table.words + words,
+        np.concatenate([table.vectors, answers.vectors[found]]),
+        np.concatenate([table.rows, rows]),
+    )
+
+
+def compare_tables(actual: Table, expected: Table) -> None:
+    """Refuse an export unless every word came back with exactly its vector."""
+    require(actual.words == expected.words, "its words differ from the model's")
+    for start in range(0, len(expected.words), _BATCH):
+        first, second = (table.vectors[table.rows[start : start + _BATCH]] for table in (actual, expected))
+        require(np.array_equal(first, second), "its vectors differ from the model's")
+    log.info(f"Checked all {len(expected.words):,} words of the export.")

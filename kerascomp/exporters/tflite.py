@@ -1,0 +1,61 @@
+"""A TFLite model with builtin ops only, from code points to vectors, and a caller for it."""
+
+import contextlib
+import io
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import tensorflow as tf
+
+from kerascomp.exporters import tflite_caller
+from kerascomp.exporters.checks import Reference, compare, require
+from kerascomp.exporters.graphs import round_to_int8, save_graphs, signature, transform_signature, trial_cases
+from kerascomp.exporters.tflite_file import take_tables, write_with_tables
+from kerascomp.layers.word_vectors import WordVectors
+from kerascomp.model import Model
+
+_CODES: tuple[list[int | None], tf.DType] = ([None, None], tf.int32)
+
+
+def write_tflite(model: Model, reference: Reference, path: Path, *, int8: bool) -> None:
+    layer = WordVectors.from_model(model)
+    cases = trial_cases(model, reference, layer)
+    if int8:
+        round_to_int8(layer)
+    tables = take_tables(layer)
+    save_graphs(layer, _signatures(layer), path / "graphs")
+    write_with_tables(_convert(path / "graphs"), tables, path / "model.tflite")
+    shutil.rmtree(path / "graphs")
+    shutil.copyfile(tflite_caller.__file__, path / "caller.py")
+
+    caller = tflite_caller.Caller(path / "model.tflite")
+    lookup = cases.pop("serving_default")
+    words = list(lookup.inputs["words"])
+    vectors, sources = caller.embed(words)
+    require(sources == reference(words).sources, "it found a word by another route than the model does")
+    pairs = {name: (getattr(caller, name)(**case.inputs), case.expected) for name, case in cases.items()}
+    compare({"serving_default": (vectors, lookup.expected), **pairs}, int8=int8)
+
+
+def _signatures(layer: WordVectors) -> dict[str, Callable]:
+    def serve_words(words: tf.Tensor) -> dict[str, tf.Tensor]:
+        found = layer(words)
+        return {"vectors": found["vectors"], "source": found["source"]}
+
+    def serve_compose(modifier: tf.Tensor, head: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"vectors": layer.compose(modifier, head)}
+
+    signatures = {"serving_default": signature(serve_words, words=_CODES)}
+    if layer.unknown is not None:
+        signatures["compose"] = signature(serve_compose, modifier=_CODES, head=_CODES)
+    if layer.has_map:
+        signatures["transform"] = transform_signature(layer)
+    return signatures
+
+
+def _convert(graphs: Path) -> bytes:
+    converter = tf.lite.TFLiteConverter.from_saved_model(str(graphs))
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+    with contextlib.redirect_stdout(io.StringIO()):  # standard output is for results
+        return converter.convert()

@@ -1,0 +1,16 @@
+"""word2vec's text and binary formats, for gensim and most other tools."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from kerascomp.exporters.tables import compare_tables
+from kerascomp.vectors.sources import read_table
+from kerascomp.vectors.table import Table
+from kerascomp.vectors.writers import writable_words, write_binary, write_text
+
+
+def write_word2vec(table: Table, path: Path, *, binary: bool) -> None:
+    table = replace(table, words=writable_words(table.words))
+    with path.open("wb") as stream:
+        (write_binary if binary else write_text)(table, stream)
+    compare_tables(read_table(path), table)

@@ -1,0 +1,52 @@
+"""Words and comparisons that the tests of every export share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+EXAMPLES = Path(__file__).parents[1] / "export"
+
+WORDS = [
+    *["Sofa", "sofa", "Couch", "Personenauto", "personenauto", "Größe", "groesse", "GRÖSSE"],
+    *["Ölpreis", "ölpreis", "ÖLPREIS", "O\u0308lpreis", "Akkuheckenschere", "akkuheckenschere"],
+    *["Arbeitszimmer", "Sonnenblume", "Schulbus", "Bücherregal", "Schreibtisch", "E-Mail-Adresse"],
+    *["Schifffahrt", "Donaudampfschifffahrtsgesellschaftskapitän", "Addidas", "Duschkopfhalterung"],
+    *["Garten Tisch", "garten_tisch", "Waschmaschiene", "RTX3080", "xqzvkwjrt", "<script>", "=1+1"],
+    *["", " ", "q", "😀", "Sofa\n", "Sofa\0", "So\0fa", "Sofa"],
+    *["a" * 10_000, "Haus" * 13, "Haus" * 250, "Haus" * 250 + "e", "ᾂ" * 1000],
+]
+
+# Runs a script as on a device, where neither of these is installed.
+_WITHOUT_TENSORFLOW = """
+import runpy, sys
+sys.modules.update(tensorflow=None, keras=None, kerascomp=None)
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def assert_close(actual, expected):
+    """Within 1e-5 of each vector's length, so a zero vector must be exactly zero."""
+    assert np.shape(actual) == np.shape(expected)
+    errors = np.linalg.norm(np.asarray(actual) - expected, axis=-1)
+    assert (errors <= 1e-5 * np.linalg.norm(expected, axis=-1)).all(), errors
+
+
+def assert_close_in_int8(actual, expected):
+    lengths, found = np.linalg.norm(expected, axis=1), expected.any(axis=1)
+    assert not actual[~found].any()
+    assert ((actual * expected).sum(axis=1) >= 0.999 * lengths * np.linalg.norm(actual, axis=1)).all()
+    np.testing.assert_allclose(np.linalg.norm(actual, axis=1), lengths, rtol=0.02)
+
+
+def run_without_tensorflow(*arguments):
+    command = [sys.executable, "-c", _WITHOUT_TENSORFLOW, *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def printed_vectors(lines):
+    """The sources and vectors in lines of `word source value...`."""
+    rows = [line.split() for line in lines]
+    return [row[1] for row in rows], np.array([row[2:] for row in rows], np.float32)
