@@ -75,10 +75,11 @@ class Embedder:
         words = _strings(words)
         vectors, found, unknown = self._answer(words)
         answers = [
-            (KNOWN, [self.words[index]]) if index >= 0 else self._explain(*unknown.get(word, (MISSING, ())))
+            (KNOWN, [index]) if index >= 0 else unknown.get(word, (MISSING, []))
             for word, index in zip(words, found.tolist(), strict=True)
         ]
-        return Lookup(vectors, [SOURCES[source] for source, _ in answers], [parts for _, parts in answers])
+        sources = [SOURCES[source] for source, _ in answers]
+        return Lookup(vectors, sources, [self._named(parts) for _, parts in answers])
 
     def embed_texts(self, texts: str | Iterable[str]) -> np.ndarray:
         """One vector of length 1 for each query or title, or zeros if none of its words has a vector."""
@@ -95,8 +96,7 @@ class Embedder:
         """Each word's parts, even if the table has the word. A word that is not split has none."""
         if not self.model.composer:
             raise KerascompError("these vectors have no splitter; train one with compose")
-        _, sources, rows = self._inference.unknown(_strings(words))
-        parts = [self._explain(*answer)[1] for answer in zip(sources.tolist(), rows.tolist(), strict=True)]
+        parts = [self._named(indices) for indices in self._inference.unknown(_strings(words))[2].tolist()]
         return parts[0] if isinstance(words, str) else parts
 
     @overload
@@ -191,26 +191,24 @@ class Embedder:
             return self._loaded
 
     def _answer(self, words: list[str]) -> tuple[np.ndarray, np.ndarray, dict[str, tuple[int, np.ndarray]]]:
-        """Vectors, indices in the table (-1 if unknown), and each unknown word's source and part rows."""
+        """Vectors, indices in the table (-1 if unknown), and each unknown word's source and parts."""
         table = self.model.finished
         found = self.model.vocabulary.find(words)
         vectors = table.vectors.take(table.rows[found], axis=0)
-        places = np.flatnonzero(found < 0)
-        vectors[places] = 0
-        if not (places.size and self.model.composer):
+        (places,) = (found < 0).nonzero()
+        if not places.size:
+            return vectors, found, {}
+        if not self.model.composer:
+            vectors[places] = 0
             return vectors, found, {}
         distinct: dict[str, int] = {}
         repeats = [distinct.setdefault(words[place], len(distinct)) for place in places.tolist()]
-        composed, sources, rows = self._inference.unknown(list(distinct))
+        composed, sources, parts = self._inference.unknown(list(distinct))
         vectors[places] = composed[repeats]
-        return vectors, found, dict(zip(distinct, zip(sources.tolist(), rows, strict=True), strict=True))
+        return vectors, found, dict(zip(distinct, zip(sources.tolist(), parts, strict=True), strict=True))
 
-    @cached_property
-    def _first_words(self) -> np.ndarray:
-        return self.model.table.first_words()
-
-    def _explain(self, source: int, rows: Iterable[int]) -> tuple[int, list[str]]:
-        return source, [self.words[self._first_words[row]] for row in rows if row >= 0]
+    def _named(self, indices: Iterable[int]) -> list[str]:
+        return [self.words[index] for index in indices if index >= 0]
 
     def _examples(self) -> list[dict[str, Any]]:
         """The composer's example words for the report, composed as if the table lacked them."""

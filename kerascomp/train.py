@@ -19,6 +19,7 @@ def train_composer(
     *,
     compounds: File | Iterable[tuple[str, str, str]] | None = None,
     method: str = "hybrid",
+    exclude: File | Iterable[str] = (),
     seed: int = 0,
     strategy: Any = None,
     limit: int | None = None,
@@ -29,19 +30,29 @@ def train_composer(
     """An embedder that also has vectors for words that `source` lacks.
 
     It learns from `compounds`, a file or (compound, modifier, head) triples, or else from compounds
-    mined from the table. `source`, `limit`, `encoding` and `case` are as in `load`. `strategy` is a
-    `tf.distribute` strategy. Further keywords change the method's settings.
+    mined from the table. `exclude`, a file or a list of words, stays out of training. `strategy` is a
+    `tf.distribute` strategy. `source`, `limit`, `encoding` and `case` are as in `load`. Further keywords
+    change the method's settings.
     """
     override(choose(compose_methods.METHODS, method).settings, settings)  # a typo should cost no waiting
     if isinstance(compounds, File):
         compounds = read_compounds(compounds, encoding)
+    excluded = _words(exclude, encoding)
     listed = None if compounds is None else [Compound(*triple) for triple in compounds]
     model = load(source, limit=limit, encoding=encoding, case=case).model
 
     from kerascomp.learning.compose import compose
 
     return Embedder(
-        compose(model, compounds=listed, method=method, seed=seed, strategy=strategy, settings=settings)
+        compose(
+            model,
+            compounds=listed,
+            method=method,
+            exclude=excluded,
+            seed=seed,
+            strategy=strategy,
+            settings=settings,
+        )
     )
 
 
@@ -64,11 +75,11 @@ def train_retrofitter(
     """An embedder whose vectors follow `lexicons`: "wordnet", a file, a `Lexicon`, or a list of these.
 
     `apart` is a file of words that must not be confused, and `relations` gives roles to a knowledge
-    graph's relations. `exclude`, a file or a list of words, stays out of training. `strength` runs from
-    0 (unchanged) to 1. The other arguments are as in `train_composer`.
+    graph's relations. `strength` runs from 0 (unchanged) to 1. The other arguments are as in
+    `train_composer`.
     """
     override(choose(retrofit_methods.METHODS, method).settings, settings)
-    excluded = read_words(exclude, encoding) if isinstance(exclude, File) else list(exclude)
+    excluded = _words(exclude, encoding)
     model = load(source, limit=limit, encoding=encoding, case=case).model
 
     from kerascomp.learning.retrofit import retrofit
@@ -88,3 +99,7 @@ def train_retrofitter(
             settings=settings,
         )
     )
+
+
+def _words(words: File | Iterable[str], encoding: str) -> list[str]:
+    return read_words(words, encoding) if isinstance(words, File) else list(words)

@@ -11,6 +11,7 @@ from kerascomp.cli import options
 from kerascomp.cli.printing import columns, write_json, write_lines
 from kerascomp.errors import KerascompError, log
 from kerascomp.evaluation.results import Result, cell, score_rows
+from kerascomp.lists import read_words
 from kerascomp.outputs import check_output, replacing
 
 _MISSES = 20
@@ -57,9 +58,7 @@ def evaluate(
         raise click.UsageError("--among needs --retrieval")
     if report:
         check_output(report, overwrite=overwrite, inputs=[*sources, *files, *filter(None, [among])])
-    from kerascomp.lists import read_lines
-
-    catalogue = read_lines(among, given["encoding"]) if among else ()
+    catalogue = read_words(among, given["encoding"]) if among else ()
     results = kerascomp.evaluate({source: source for source in sources}, among=catalogue, **given)
     if as_json:
         write_json(entry for result in results for entry in _result_objects(result))
@@ -95,7 +94,6 @@ def _result_lines(result: Result) -> Iterator[str]:
 def info(source: str, words: str | None, as_json: bool, **reading: Any) -> None:
     """Describe a source: its size, fingerprint, methods and validation scores."""
     from kerascomp.folder import describe
-    from kerascomp.lists import read_words
 
     queries = read_words(words, reading["encoding"]) if words else []
     if words and not queries:

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from kerascomp.inputs import codec_name
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
@@ -31,10 +33,7 @@ def assignments(context: click.Context, option: click.Parameter, values: tuple[s
 
 
 def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise click.BadParameter(f"unknown encoding {name!r}; try cp1252, latin-1 or utf-16") from None
+    codec_name(name)  # refuses an unknown one, even where no text file is read
     return name
 
 

@@ -12,6 +12,7 @@ import kerascomp
 from kerascomp.cli import options
 from kerascomp.cli.printing import write_json, write_lines
 from kerascomp.errors import KerascompError, log
+from kerascomp.lists import read_lines, read_words
 from kerascomp.outputs import check_output, replacing
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def embed(
         raise click.UsageError("--texts cannot be combined with words")
     if output := None if output == "-" else output:
         check_output(output, overwrite=overwrite, inputs=[source, *filter(None, [words, texts])])
-    asked = _lines(texts, reading["encoding"]) if texts else _queries(typed, words, reading["encoding"])
+    asked = read_lines(texts, reading["encoding"]) if texts else _queries(typed, words, reading["encoding"])
     embedder = kerascomp.load(source, **reading)
     with ExitStack() as stack:
         stream: BinaryIO = sys.stdout.buffer
@@ -121,7 +122,7 @@ def similar(
     if words == among == "-":
         raise click.UsageError("only one of --words and --among can be standard input")
     queries = _queries(typed, words, reading["encoding"])
-    catalogue = _lines(among, reading["encoding"]) if among else None
+    catalogue = read_words(among, reading["encoding"]) if among else None
     if catalogue == []:
         raise KerascompError(f"{among}: the catalogue is empty")
     embedder = kerascomp.load(source, **reading)
@@ -148,8 +149,6 @@ def _neighbour_lines(
 
 
 def _queries(typed: tuple[str, ...], file: str | None, encoding: str) -> list[str]:
-    from kerascomp.lists import read_words
-
     if not typed and not file:
         raise click.UsageError("give at least one WORD, or --words FILE")
     for word in typed:
@@ -158,12 +157,6 @@ def _queries(typed: tuple[str, ...], file: str | None, encoding: str) -> list[st
                 f"{os.fsencode(word)!r} is not UTF-8; put it in a file for --words and --encoding"
             )
     return [*typed, *(read_words(file, encoding) if file else ())]
-
-
-def _lines(file: str, encoding: str) -> list[str]:
-    from kerascomp.lists import read_lines
-
-    return list(read_lines(file, encoding))
 
 
 def _suggest_compose(embedder: "Embedder") -> None:

@@ -11,6 +11,7 @@ from kerascomp.errors import log
 from kerascomp.exporters import TARGETS
 from kerascomp.learning import compose_methods, retrofit_methods
 from kerascomp.learning.settings import override
+from kerascomp.lists import read_words
 from kerascomp.outputs import check_output
 
 
@@ -37,7 +38,12 @@ def _training(methods: Mapping[str, Any], default: str) -> options.Decorator:
     )
 
 
-_common = options.together(options.reading, options.seed, options.overwrite)
+_common = options.together(
+    click.option("--exclude", type=options.FILE, help="Words to keep out of all training, one a line."),
+    options.reading,
+    options.seed,
+    options.overwrite,
+)
 
 
 @click.command()
@@ -76,7 +82,6 @@ def _lexicons(context: click.Context, option: click.Parameter, names: tuple[str,
     callback=options.assignments,
     help="Say whether a knowledge graph's relation attracts, repels or forms a hierarchy. May be repeated.",
 )
-@click.option("--exclude", type=options.FILE, help="Words to keep out of all training, one a line.")
 @click.option(
     "--strength",
     type=click.FloatRange(0, 1),
@@ -84,10 +89,10 @@ def _lexicons(context: click.Context, option: click.Parameter, names: tuple[str,
     help="How far vectors move.  [default: the method's own]",
 )
 @_common
-def retrofit(exclude: str | None, **given: Any) -> None:
+def retrofit(**given: Any) -> None:
     """Bring synonyms together and push antonyms apart."""
-    inputs = [*(name for name in given["lexicons"] if name != "wordnet"), given["apart"], exclude]
-    _train(kerascomp.train_retrofitter, retrofit_methods.METHODS, inputs, exclude=exclude or (), **given)
+    inputs = [*(name for name in given["lexicons"] if name != "wordnet"), given["apart"]]
+    _train(kerascomp.train_retrofitter, retrofit_methods.METHODS, inputs, **given)
 
 
 def _train(
@@ -98,12 +103,13 @@ def _train(
     source: str,
     output: str,
     overwrite: bool,
+    exclude: str | None,
     settings: dict[str, str],
     **arguments: Any,
 ) -> None:
     override(methods[arguments["method"]].settings, settings)  # `--set seed=1` must not reach `seed`
-    check_output(output, overwrite=overwrite, inputs=[source, *filter(None, inputs)])
-    train(source, **arguments, **settings).save(output, overwrite=overwrite)
+    check_output(output, overwrite=overwrite, inputs=[source, *filter(None, [*inputs, exclude])])
+    train(source, exclude=exclude or (), **arguments, **settings).save(output, overwrite=overwrite)
     log.info("Wrote %s; its report.html shows how training went", output)
 
 
@@ -129,8 +135,6 @@ def export(
     source: str, to: str, output: str, int8: bool, add: str | None, overwrite: bool, **reading: Any
 ) -> None:
     """Write a model for TF Serving, Keras, LiteRT, gensim or spaCy."""
-    from kerascomp.lists import read_words
-
     if to != "savedmodel":  # which adds a version to its folder, and replaces nothing
         check_output(output, overwrite=overwrite, inputs=[source, *filter(None, [add])])
     words = read_words(add, reading["encoding"]) if add else []

@@ -28,7 +28,7 @@ def read_splits(path: str | Path, encoding: str = "utf-8", seed: int = 0) -> dic
         cut = round(0.7 * len(pairs))
         return {"70/30": (shuffled[:cut], shuffled[cut:])}
     splits: dict[str, tuple[Pairs, Pairs]] = {}
-    for train in sorted(path.glob("[!.]*train*")) + sorted(path.glob("train*")):
+    for train in sorted(file for file in path.glob("*train*") if not file.name.startswith(".")):
         test = train.with_name(train.name.replace("train", "test"))
         name = train.stem.replace("train", "").removeprefix("data").strip("_-. ") or "given"
         splits[name] = read_entailment(train, encoding), read_entailment(test, encoding)
