@@ -84,7 +84,7 @@ def codec_name(encoding: str) -> str:
 
 def wrong_encoding(where: str, encoding: str) -> KerascompError:
     return KerascompError(
-        f"{where}: not valid {encoding}; name the file's encoding with --encoding, such as cp1252 or utf-16"
+        f"{where}: not {encoding} text; name the file's encoding with --encoding, such as cp1252 or utf-16"
     )
 
 

@@ -2,11 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from pathlib import Path
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.inputs import MAX_LINE_LENGTH, codec_name, line_too_long, open_bytes, wrong_encoding
+
+HEADING_ROWS = 12  # how far down a header may stand
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")  # NULs are what UTF-16 looks like in other encodings
 _HEADER = re.compile(r"(words?|wort|wörter|terms?|tokens?|begriffe?|query|queries|titles?|titel):?", re.I)
@@ -40,23 +43,28 @@ def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
     lines = {
         number: text
         for number, line in enumerate(iterate_lines(path, encoding), 1)
-        if (text := line.strip()) and not text.startswith(("# ", "```"))
+        if (text := line.strip()) and not text.startswith(("# ", "```", "sep="))
     }
     for separator in ";,":  # a spreadsheet's empty columns
         if len(lines) > 1 and all(line.endswith(separator) for line in lines.values()):
             lines = {number: text for number, line in lines.items() if (text := line.rstrip(separator + " "))}
     _refuse_columns(path, lines)
-    words = [_unquoted(line) for line in lines.values()]
+    words = {number: _unquoted(line) for number, line in lines.items()}
+    header = next((number for number in islice(words, HEADING_ROWS) if _HEADER.fullmatch(words[number])), 0)
+    if header and Path(path).suffix.lower() in (".csv", ".tsv"):
+        log.info(f"{path}, line {header}: read {words[header]!r} as a header, and only the lines below it")
+        words = {number: word for number, word in words.items() if number > header}
+    elif len(words) > 1 and (header == min(words) or has_title(list(words))):
+        note_possible_title(path, min(words), words[min(words)])
     if not words and str(path) != "-":
         raise KerascompError(f"{path}: the file has no words")
-    if len(words) > 1 and (_HEADER.fullmatch(words[0]) or stands_apart(list(lines))):
-        note_possible_title(path, min(lines), words[0])
-    return words
+    return list(words.values())
 
 
-def stands_apart(numbers: Sequence[int]) -> bool:
-    """Whether the only gap in these line numbers comes after the first, as it does below a title."""
-    return len(numbers) > 2 and numbers[1] - numbers[0] > 1 and numbers[-1] - numbers[1] == len(numbers) - 2
+def has_title(numbers: list[int]) -> bool:
+    """Whether the only gap in these line numbers is near the top, as it is below a title."""
+    gaps = [index for index, (number, following) in enumerate(pairwise(numbers)) if following > number + 1]
+    return len(gaps) == 1 and gaps[0] < min(3, len(numbers) // 2)
 
 
 def note_possible_title(path: str | Path, number: int, text: str) -> None:

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kerascomp.errors import KerascompError, log
-from kerascomp.lists import read_lines
-
-HEADING_ROWS = 12  # how far down a header may stand
+from kerascomp.lists import HEADING_ROWS, read_lines
 
 _SEPARATORS = "\t;,"
 _DECORATION = re.compile(r'\s*(#(#.*| .*)?|```.*|"?sep=.*|[-*=_]{3}[-*=_\s;,]*|[\s;,"]*)')
@@ -51,6 +49,7 @@ class Sheet:
     def start_below(self, index: int) -> None:
         """Make a row the header, and drop it with the titles above it and its repeats in joined files."""
         self.header = header = self.rows[index]
+        self._note_skipped(row for row in self.rows[:index] if len(row.cells) > 1)
         self.rows = [row for row in self.rows[index + 1 :] if row.cells != header.cells]
         if not self.rows:
             raise self.error(header, "a header with no rows below it")
@@ -58,9 +57,12 @@ class Sheet:
     def skip_headings(self, is_data: Callable[[Row], bool]) -> None:
         """Drop the titles and unknown headers above the first row of data, and say so."""
         first = next((i for i, row in enumerate(self.rows[:HEADING_ROWS]) if is_data(row)), 0)
-        for row in self.rows[:first]:
-            log.warning(f"{self.path}, line {row.line}: skipped {' '.join(row.cells)[:60]!r} as a heading")
+        self._note_skipped(self.rows[:first])
         self.rows = self.rows[first:]
+
+    def _note_skipped(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            log.warning(f"{self.path}, line {row.line}: skipped {' '.join(row.cells)[:60]!r} as a heading")
 
     def columns_of(self, fits: Callable[[str], bool]) -> list[int]:
         """The columns in which most rows have a cell that fits."""
@@ -133,6 +135,6 @@ def _split(line: str, separator: str, where: str) -> list[str]:
             padless = re.sub(f'" +(?={separator}|$)', '"', line)
             cells = next(csv.reader([padless], delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:  # the quotes belong to the text, unless a cell runs on into the next line
-            if line.count('"') % 2 and any(re.match(r'\s*"\w', cell) for cell in cells):
+            if line.count('"') % 2 and any(re.match(r'\s*"\s*\w', cell) for cell in cells):
                 raise KerascompError(f"{where}: a quoted cell does not end on this line") from None
     return [" ".join(cell.split()) for cell in cells]

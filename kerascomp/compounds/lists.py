@@ -4,7 +4,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from kerascomp.errors import KerascompError, log
+from kerascomp.errors import log
 from kerascomp.sheets import Row, Sheet, is_number, read_sheet
 
 _HEADER = (
@@ -12,6 +12,7 @@ _HEADER = (
     r"modifiers?(1.*)?|mod|modifikator.*|bestimmungswort|erstglied",
     "heads?|kopf|grundwort|zweitglied",
 )
+_ADVICE = "a header can name the columns compound, modifier and head"
 
 
 class Compound(NamedTuple):
@@ -29,7 +30,7 @@ def read_compounds(path: str | Path, encoding: str = "utf-8") -> list[Compound]:
     else:
         compounds = _without_header(sheet)
     if 2 * len(compounds) < len(sheet.rows):
-        raise KerascompError(f"{path}: most rows are not a compound with two parts")
+        raise sheet.error(sheet.rows[0], f"most rows are not a compound with two parts; {_ADVICE}")
     if skipped := len(sheet.rows) - len(compounds):
         log.warning(f"{path}: left out {skipped:,} of {len(sheet.rows):,} rows that do not have two parts")
     return compounds
@@ -48,7 +49,7 @@ def _without_header(sheet: Sheet) -> list[Compound]:
     }
     best, second, *_ = sorted(fitting, key=lambda order: -len(fitting[order]))
     if 2 * len(fitting[best]) < len(rows) or len(fitting[best]) == len(fitting[second]):
-        raise sheet.error(rows[0], "cannot tell the columns' order; add the header: compound, modifier, head")
+        raise sheet.error(rows[0], f"cannot tell the columns' order; {_ADVICE}")
     if strays := [row for order in fitting if order[0] != best[0] for row in fitting[order]]:
         raise sheet.error(min(strays), "the columns are in another order than in most rows")
     return [_compound(*sheet.cells(row, best)) for row in rows]

@@ -10,8 +10,9 @@ from kerascomp.lexicon.groups import ARROW, add_groups, groups, split_groups, ta
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.lexicon.lmf import read_lmf
 from kerascomp.lexicon.relations import Relations
-from kerascomp.lexicon.triples import add_triples, find_triples
+from kerascomp.lexicon.triples import add_triples, guess_triples, take_triple_header
 from kerascomp.lists import iterate_lines
+from kerascomp.sheets import Sheet
 from kerascomp.vectors.vocabulary import Vocabulary
 
 
@@ -40,12 +41,7 @@ def read_lexicon(
             f"{path}: JSON, Prolog and Turtle are not read; write one group or triple a line"
         )
     else:
-        lexicon = Lexicon(Path(path).name)
-        sheet = split_groups(path, lines)
-        if not any(ARROW in row.cells for row in sheet.rows) and (columns := find_triples(sheet, roles)):
-            add_triples(lexicon, sheet, columns, roles)
-        else:
-            add_groups(lexicon, sheet, roles)
+        lexicon = _read_rows(split_groups(path, lines), roles)
     roles.report(path, lexicon)
     return lexicon
 
@@ -61,6 +57,19 @@ def read_apart(path: str | Path, *, encoding: str = "utf-8") -> Lexicon:
         lexicon.add_apart(words)
     if not lexicon.links:
         raise KerascompError(f"{path}: no line has two words to keep apart")
+    return lexicon
+
+
+def _read_rows(sheet: Sheet, roles: Relations) -> Lexicon:
+    lexicon = Lexicon(Path(sheet.path).name)
+    columns = take_triple_header(sheet)
+    names = {} if columns else take_group_header(sheet, roles)
+    if not (columns or any(names.values()) or any(ARROW in row.cells for row in sheet.rows)):
+        columns = guess_triples(sheet, roles)
+    if columns:
+        add_triples(lexicon, sheet, columns, roles)
+    else:
+        add_groups(lexicon, sheet, names, roles)
     return lexicon
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from kerascomp.errors import log
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.lexicon.relations import Relations
-from kerascomp.lists import note_possible_title, stands_apart
-from kerascomp.sheets import HEADING_ROWS, Row, Sheet, is_number, plain_name, split_lines
+from kerascomp.lists import HEADING_ROWS, has_title, note_possible_title
+from kerascomp.sheets import Row, Sheet, is_number, plain_name, split_lines
 
 ARROW = "=>"
 
@@ -44,15 +44,16 @@ def take_group_header(sheet: Sheet, relations: Relations) -> dict[int, str]:
                 names[column] = name
         # `word, term` could be a set of synonyms, so only a relation or a number makes it a header.
         marked = any(names.values()) or any(re.search(r"(\d|[ _][aAbB])$", row.cells[i]) for i in names)
-        if len(names) > 1 and marked and (index == 0 or len(names) == len(row.cells)):
+        if len(names) > 1 and marked and (len(names) == len(row.cells) or "" in names.values()):
             sheet.start_below(index)
             return names
     return {}
 
 
-def add_groups(lexicon: Lexicon, sheet: Sheet, relations: Relations) -> None:
+def add_groups(lexicon: Lexicon, sheet: Sheet, names: dict[int, str], relations: Relations) -> None:
     """Words on a line are synonyms, unless a header or the file's name gives another relation."""
-    names = take_group_header(sheet, relations)
+    if unnamed := _unnamed_columns(sheet, names):
+        log.warning(f"{sheet.path}: left out columns that name no relation: {', '.join(unnamed.values())}")
     if any(name and relations.kind(name) != "attract" for name in names.values()):
         _add_columns(lexicon, sheet, names, relations)
         return
@@ -73,8 +74,8 @@ def add_groups(lexicon: Lexicon, sheet: Sheet, relations: Relations) -> None:
 
 def groups(sheet: Sheet, names: dict[int, str]) -> Iterator[list[str]]:
     """The words of each row that has at least two. `names` is what `take_group_header` found."""
-    _check_shape(sheet)
-    unnamed = set(range(len(sheet.header.cells))) - set(names) if sheet.header else set()
+    _check_shape(sheet, names)
+    unnamed = _unnamed_columns(sheet, names)
     prefix = _language_prefix(sheet)
     single = []
     for row in sheet.rows:
@@ -95,6 +96,10 @@ def groups(sheet: Sheet, names: dict[int, str]) -> Iterator[list[str]]:
         log.warning(
             f"{sheet.path}, line {single[0]}: left out a line with one entry ({len(single):,} in all)"
         )
+
+
+def _unnamed_columns(sheet: Sheet, names: dict[int, str]) -> dict[int, str]:
+    return {i: cell for i, cell in enumerate(sheet.header.cells if sheet.header else ()) if i not in names}
 
 
 def _add_columns(lexicon: Lexicon, sheet: Sheet, names: dict[int, str], relations: Relations) -> None:
@@ -122,17 +127,11 @@ def _relation_of_file(sheet: Sheet, relations: Relations) -> str:
     return found[0] if found else "synonym"
 
 
-def _check_shape(sheet: Sheet) -> None:
+def _check_shape(sheet: Sheet, names: dict[int, str]) -> None:
     first = sheet.rows[0]
-    if sheet.header:
-        return
-    if any(column > 1 for column in sheet.columns_of(is_number)):
+    if not any(names.values()) and any(column > 1 for column in sheet.columns_of(is_number)):
         raise sheet.error(first, "a column of numbers, where a lexicon has only words")
-    if (
-        stands_apart([row.line for row in sheet.rows])
-        and len(first.cells) > 1
-        and " " in sheet.separator.join(first.cells)
-    ):
+    if not names and has_title([row.line for row in sheet.rows]) and len(first.cells) > 1:
         note_possible_title(sheet.path, first.line, " ".join(first.cells))
 
 

@@ -1,6 +1,7 @@
 """(word, relation, word) triples, as knowledge graphs are exported."""
 
 import re
+from collections import Counter
 from urllib.parse import unquote
 
 from kerascomp.lexicon.lexicon import Lexicon
@@ -12,31 +13,33 @@ _HEADER = (
     "relation(type|ship)?|rel|predicate|property|type|beziehung",
     "tail|object|target|end|to|related(word)?|(word|wort|term|entity|node)(2|b)",
 )
+_ORDERS = {1: [0, 1, 2], 2: [0, 2, 1], 0: [1, 0, 2]}  # by the relation's column
 _IDENTIFIER = re.compile(r"[a-z]+([A-Z][a-z]+)+|[a-z]*(_[a-z]+)+|<.*>")  # partOf, part_of, or an address
 
 
-def find_triples(sheet: Sheet, relations: Relations) -> list[int] | None:
+def take_triple_header(sheet: Sheet) -> list[int] | None:
+    return sheet.take_header(*_HEADER)
+
+
+def guess_triples(sheet: Sheet, relations: Relations) -> list[int] | None:
     """The columns of word, relation and word, or None if the rows are not triples."""
-    if columns := sheet.take_header(*_HEADER):
-        return columns
-    rows = [row.cells for row in sheet.rows if len(row.cells) > 1]
+    rows = {tuple(row.cells) for row in sheet.rows if len(row.cells) > 1}
+    widths = Counter(map(len, rows))
     wide = [cells for cells in rows if len(cells) > 2]
     if 2 * len(wide) <= len(rows):
         return None
-    orders = {1: [0, 1, 2], 2: [0, 2, 1], 0: [1, 0, 2]}
-    for column, order in orders.items():
-        names = [cells[column] for cells in wide]
-        if any(map(relations.is_given, names)) or 2 * sum(bool(relations.kind(n)) for n in names) >= len(
-            rows
-        ):
-            return order
-    # Relations that we do not know must not pass for the second and third of three synonyms.
-    if sum(len(cells) != len(wide[-1]) for cells in rows) <= len(rows) // 5:
-        for column in (1, 2):
-            names = [cells[column] for cells in wide]
-            repeated = 3 * len(set(names)) <= 2 * len(names) and not any(map(is_number, names))
-            if repeated or all(map(_IDENTIFIER.fullmatch, names)):
-                return orders[column]
+    columns = {column: [cells[column] for cells in wide] for column in _ORDERS}
+    known = {column: sum(bool(relations.kind(name)) for name in names) for column, names in columns.items()}
+    best = max(known, key=known.__getitem__)
+    is_even = max(widths.values()) >= 0.8 * len(rows)
+    if 2 * known[best] >= len(rows) or (is_even and any(map(relations.is_given, columns[best]))):
+        return _ORDERS[best]
+    # Relations that we do not know must not pass for the second or third of three synonyms.
+    for column in (1, 2) if is_even else ():
+        names = columns[column]
+        repeated = 3 * len(set(names)) <= 2 * len(names) and not any(map(is_number, names))
+        if repeated or 4 * known[column] >= len(rows) or all(map(_IDENTIFIER.fullmatch, names)):
+            return _ORDERS[column]
     return None
 
 

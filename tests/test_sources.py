@@ -1,0 +1,154 @@
+import hashlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+import spacy
+from gensim.models import KeyedVectors
+from spacy.vectors import Vectors
+
+from kerascomp.errors import KerascompError
+from kerascomp.vectors import samples
+from kerascomp.vectors.neighbours import nearest
+from kerascomp.vectors.sources import read_table
+
+VECTORS = np.arange(8, dtype=np.float32).reshape(4, 2)
+# `root` is one of spaCy's symbols, whose key is not its hash. Row 1 has no word.
+ROWS = {"the": 2, "root": 0, "The": 2, "\n": 3, "x" * 7964: 0}
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    nlp = spacy.blank("xx")
+    nlp.vocab.vectors = Vectors(data=VECTORS.copy(), strings=nlp.vocab.strings)
+    for word, row in ROWS.items():
+        nlp.vocab.vectors.add(nlp.vocab.strings.add(word), row=row)
+    (tmp_path / "xx_tiny").mkdir()
+    nlp.to_disk(tmp_path / "xx_tiny" / "xx_tiny-1.0")
+    return tmp_path / "xx_tiny" / "xx_tiny-1.0"
+
+
+def test_a_pipeline_keeps_its_key_order_and_shared_rows(pipeline):
+    table = read_table(pipeline)
+    assert table.words == list(ROWS)
+    assert table.rows.tolist() == [0, 1, 0, 2, 1]
+    np.testing.assert_array_equal(table.vectors, VECTORS[[2, 0, 3]])
+    head = read_table(pipeline, limit=3)
+    assert head.words == ["the", "root", "The"]
+    np.testing.assert_array_equal(head.vectors, VECTORS[[2, 0]])
+
+
+def test_an_installed_pipeline_is_read_without_running_it(pipeline, tmp_path, monkeypatch):
+    (pipeline.parent / "__init__.py").write_text("raise SystemExit('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert read_table("xx_tiny").words == list(ROWS)
+
+
+@pytest.mark.parametrize(
+    "file, content, cause",
+    [
+        ("vectors", pickle.dumps(VECTORS), "damaged"),
+        ("strings.json", b'["the"', "damaged"),
+        ("key2row", b"\x85", "damaged"),
+        ("key2row", b"\x80", "no word vectors"),
+        ("vectors.cfg", b'{"mode": "floret"}', "floret"),
+    ],
+)
+def test_a_pipeline_that_cannot_be_used_is_refused(pipeline, file, content, cause):
+    (pipeline / "vocab" / file).write_bytes(content)
+    with pytest.raises(KerascompError, match=cause):
+        read_table(pipeline)
+
+
+def test_a_missing_extra_names_the_install_command(pipeline, monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    with pytest.raises(KerascompError, match=r"kerascomp\[spacy\]"):
+        read_table(pipeline)
+
+
+@pytest.fixture
+def hub(pipeline):
+    """A stand-in for the Hugging Face hub on the loopback interface, with the pipeline as `owner/tiny`."""
+    fetched = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            found = self.path.startswith("/owner/tiny/resolve/")
+            content = (pipeline / self.path.split("/", 5)[5]).read_bytes() if found else b""
+            self.send_response(200 if found else 404)
+            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("Content-Length", str(len(content)))
+            if not found:
+                self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+            return content
+
+        def do_GET(self):
+            if content := self.do_HEAD():
+                fetched.append(self.path.split("/", 5)[5])
+                self.wfile.write(content)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", fetched
+        server.shutdown()
+
+
+def test_the_hub_is_asked_for_the_vectors_alone_and_once(hub, tmp_path):
+    address, fetched = hub
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "cache"), "no_proxy": "*"}
+    environment |= {"HF_HUB_DISABLE_TELEMETRY": "1"}
+    script = (
+        "import kerascomp\n"
+        "for _ in range(2): print(kerascomp.load('hf:owner/tiny').embed(['The']).tolist())\n"
+        "kerascomp.load('hf:owner/absent')"
+    )
+    result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert result.stdout == "[[4.0, 5.0]]\n" * 2
+    assert "KerascompError: hf:owner/absent: cannot fetch" in result.stderr.splitlines()[-1]
+    assert sorted(fetched) == ["vocab/key2row", "vocab/strings.json", "vocab/vectors", "vocab/vectors.cfg"]
+
+
+def test_keyed_vectors_and_pairs_are_copied():
+    keyed = KeyedVectors(2)
+    keyed.add_vectors(list("abcd"), VECTORS)
+    for source in (keyed, (list("abcd"), VECTORS), (np.array(list("abcd")), VECTORS.tolist())):
+        table = read_table(source, limit=3)
+        assert table.words == ["a", "b", "c"] and type(table.words[0]) is str
+        assert table.vectors.dtype == np.float32 and table.vectors.tolist() == VECTORS[:3].tolist()
+        assert not np.shares_memory(table.vectors, VECTORS)
+
+
+@pytest.mark.parametrize(
+    "source, cause",
+    [
+        ((["a"], VECTORS), r"numbers in 1 rows, not float32 \(4, 2\)"),
+        ((VECTORS, list("abcd")), "sequence of strings"),
+        ((["a", "b"], [[1], [1, 2]]), "differ in length"),
+        ((["a", "b"], [[1], [np.nan]]), "row 2: a value is nan"),
+        (7, "cannot read vectors from"),
+        ("sample:fr", "no such sample"),
+        ("absent.vec", "no such file"),
+        ("json", "no such file"),
+        (os.path.dirname(__file__), "neither a model nor a spaCy pipeline"),
+    ],
+)
+def test_what_is_no_source_is_refused(source, cause):
+    with pytest.raises(KerascompError, match=cause):
+        read_table(source)
+
+
+@pytest.mark.parametrize("language, word, neighbour", [("de", "Sofa", "Couch"), ("en", "sofa", "couch")])
+def test_the_samples_are_small_and_real(language, word, neighbour):
+    assert (samples.FOLDER / f"{language}.npz").stat().st_size <= 5_000_000
+    table = read_table(f"sample:{language}")
+    assert table.dimension == 300 and len(set(table.words)) == len(table.words) > 15_000
+    indices, _ = nearest(table.vectors, table.vectors[[table.words.index(word)]], 2)
+    assert table.words[indices[0, 1]] == neighbour
