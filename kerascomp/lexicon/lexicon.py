@@ -6,15 +6,15 @@ from typing import Literal
 
 # What a user can ask of a relation. In a hierarchy, a link leads from the narrower to the broader.
 ROLES = ("attract", "repel", "hierarchy")
-# Wordnets add weaker kinds of attraction: near-synonyms, and words of one stem.
-Kind = Literal["attract", "repel", "hierarchy", "similar", "derived"]
+# Wordnets add weaker kinds: near-synonyms, words of one stem, and the synsets of two antonyms.
+Kind = Literal["attract", "repel", "hierarchy", "similar", "derived", "opposed"]
 
 
 @dataclass
 class Lexicon:
     """The paper's graph. A node is a set of synonyms or a single word; a link joins two nodes.
 
-    Repeats, self-pairs, conflicts and cycles are allowed here: `lexicon.pairs` resolves them.
+    Repeats, self-pairs, conflicts and cycles are allowed here: `lexicon.graph` resolves them.
 
         lexicon = Lexicon("shop")
         lexicon.add_synonyms(["sofa", "couch", "settee"])
@@ -25,6 +25,7 @@ class Lexicon:
     nodes: list[Sequence[str]] = field(default_factory=list)
     senses: list[Sequence[int]] = field(default_factory=list)  # beside each word of `nodes`
     links: list[tuple[int, Kind, int]] = field(default_factory=list)
+    definitions: dict[int, Sequence[str]] = field(default_factory=dict)  # a node's defining words, in order
     _singles: dict[tuple[str, int], int] = field(default_factory=dict, repr=False, compare=False)
 
     def add_synonyms(self, words: Sequence[str], senses: Sequence[int] | None = None) -> int:

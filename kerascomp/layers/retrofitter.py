@@ -1,0 +1,124 @@
+"""A trained retrofitter: an optional map for every word, and rows for single words."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.layers.letters import HashIndex
+from kerascomp.layers.rows import Rows
+from kerascomp.layers.tower import Tower, unit
+from kerascomp.layers.weights import set_arrays
+from kerascomp.model import Step
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class Retrofitter(keras.layers.Layer):
+    """Moves vectors [n, d] towards f(x), which is the word's own row if it has one, or else the map's result.
+
+        |x| · unit((1 − strength) · unit(x) + strength · unit(f(x)))
+
+    A word finds its row by its row in the table or, where that is -1, by the hash of its folded key.
+    With a `length` (LEAR), |x| also moves, towards length · |f(x)|.
+
+    `tower`, `by_row` and `by_hash` are the arguments of those layers; `count` is the number of rows.
+    """
+
+    def __init__(
+        self,
+        dimension: int,
+        strength: float,
+        tower: dict[str, Any] | None,
+        count: int,
+        by_row: dict[str, int],
+        by_hash: dict[str, int],
+        length: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.strength, self.length = strength, length
+        self.tower = Tower(**tower) if tower else None
+        self.singles = Rows(count, dimension)
+        self.by_row, self.by_hash = HashIndex(**by_row), HashIndex(**by_hash)
+        self.built = True
+
+    @classmethod
+    def of(
+        cls,
+        tower: Tower | None,
+        singles: np.ndarray,
+        rows: np.ndarray,
+        hashes: dict[int, int],
+        strength: float,
+        length: float = 0.0,
+    ) -> "Retrofitter":
+        """`singles` starts with f(x) for the table's `rows`; `hashes` leads to the others."""
+        by_row = HashIndex.of(rows.astype(np.int64))
+        by_hash = HashIndex.of(np.array(list(hashes), np.int64), np.array(list(hashes.values()), np.int32))
+        shapes = _arguments(tower), len(singles), _arguments(by_row), _arguments(by_hash)
+        layer = cls(singles.shape[1], strength, *shapes, length)
+        for own, given in (layer.tower, tower), (layer.by_row, by_row), (layer.by_hash, by_hash):
+            if given:
+                own.set_weights(given.get_weights())
+        if len(singles):
+            layer.singles.rows.assign(singles)
+        return layer
+
+    @classmethod
+    def from_step(cls, step: Step) -> "Retrofitter":
+        layer = cls(**step.config)
+        set_arrays(layer, step.arrays)
+        return layer
+
+    @property
+    def has_map(self) -> bool:
+        return self.tower is not None
+
+    def call(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
+        slots = tf.where(rows >= 0, self.by_row(tf.cast(rows, tf.int64)), self.by_hash(hashes))
+        has_row = (slots >= 0)[:, None]
+        moved = self._blend(vectors, tf.where(has_row, self.singles(slots), self._map(vectors)))
+        if self.has_map or self.length:
+            return moved
+        return tf.where(has_row, moved, vectors)  # the others stay as they are, to the last bit
+
+    def transform(self, vectors: tf.Tensor) -> tf.Tensor:
+        """The map alone, for any vectors."""
+        return self._blend(vectors, self._map(vectors))
+
+    def _map(self, vectors: tf.Tensor) -> tf.Tensor:
+        return self.tower(vectors, training=False) if self.tower else unit(vectors)
+
+    def _blend(self, vectors: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        if not self.strength:
+            return vectors
+        kept = 1 - self.strength
+        lengths = _lengths(vectors)
+        if self.length:
+            lengths = kept * lengths + self.strength * self.length * _lengths(targets) * tf.sign(lengths)
+        return lengths * unit(kept * unit(vectors) + self.strength * unit(targets))
+
+    def get_arguments(self) -> dict[str, Any]:
+        """The constructor's arguments, as a model folder keeps them."""
+        return {
+            "dimension": self.singles.width,
+            "strength": self.strength,
+            "tower": _arguments(self.tower),
+            "count": self.singles.count,
+            "by_row": _arguments(self.by_row),
+            "by_hash": _arguments(self.by_hash),
+            "length": self.length,
+        }
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | self.get_arguments()
+
+
+def _lengths(vectors: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(vectors * unit(vectors), axis=1, keepdims=True)  # `tf.norm` has no gradient at zero
+
+
+def _arguments(layer: keras.layers.Layer | None) -> Any:
+    """A layer's config without what Keras adds to it."""
+    return layer and {k: v for k, v in layer.get_config().items() if k not in ("name", "trainable", "dtype")}

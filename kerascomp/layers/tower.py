@@ -1,0 +1,70 @@
+"""The learned map of a retrofitter."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+
+def unit(vectors: Any) -> Any:
+    """Scale the last axis to length 1. A zero vector stays zero, with a finite gradient."""
+    return vectors * ops.rsqrt(ops.maximum(ops.sum(vectors * vectors, axis=-1, keepdims=True), 1e-30))
+
+
+@keras.saving.register_keras_serializable(package="kerascomp")
+class Tower(keras.layers.Layer):
+    """The function T of Shah et al. 2020: a feed-forward network from vectors [..., d] to vectors [..., d].
+
+        z = √d · unit(unit(x) − centre)
+        T(x) = network(z)              or, with `residual`,  z + z · W + network(z)
+
+    so it ignores a vector's length. A residual tower starts as z. `centre` is a fixed weight that starts
+    at zero. `l2` adds λ_w · Σ W² over the kernels to the model's loss.
+    """
+
+    def __init__(
+        self,
+        dimension: int,
+        hidden: int = 768,
+        depth: int = 1,
+        activation: str = "relu",
+        residual: bool = True,
+        dropout: float = 0.0,
+        l2: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.dimension, self.hidden, self.depth, self.activation = dimension, hidden, depth, activation
+        self.residual, self.dropout, self.l2 = residual, dropout, l2
+        self.centre = self.add_weight(name="centre", shape=(dimension,), initializer="zeros", trainable=False)
+        widths = [dimension] + [hidden] * depth
+        self.stack = [self._dense(width, hidden, activation=activation) for width in widths[:-1]]
+        start = "zeros" if residual else "glorot_uniform"
+        self.last = self._dense(widths[-1], dimension, kernel_initializer=start)
+        self.linear = self._dense(dimension, dimension, kernel_initializer=start) if residual else None
+        self.drop = keras.layers.Dropout(dropout) if dropout else None
+        self.built = True
+
+    def _dense(self, inputs: int, outputs: int, **options: Any) -> keras.layers.Dense:
+        penalty = keras.regularizers.L2(self.l2) if self.l2 else None
+        layer = keras.layers.Dense(outputs, kernel_regularizer=penalty, **options)
+        layer.build((None, inputs))
+        return layer
+
+    def call(self, vectors: Any, training: bool = False) -> Any:
+        # One flat matrix product is faster than a stack of small ones.
+        inputs = unit(unit(ops.reshape(vectors, (-1, self.dimension))) - self.centre) * self.dimension**0.5
+        hidden = inputs
+        for layer in self.stack:
+            hidden = self.drop(layer(hidden), training=training) if self.drop else layer(hidden)
+        outputs = self.last(hidden)
+        if self.linear:
+            outputs += inputs + self.linear(inputs)
+        return ops.reshape(outputs, ops.shape(vectors))
+
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
+        return input_shape
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("dimension", "hidden", "depth", "activation", "residual", "dropout", "l2")
+        return super().get_config() | {name: getattr(self, name) for name in names}

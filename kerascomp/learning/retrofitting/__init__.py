@@ -1,0 +1,1 @@
+"""The retrofitting methods. Each turns a `Task` into a `Fit`."""

@@ -1,0 +1,77 @@
+"""AuxGAN (Ponti et al. 2018): a network that carries Attract-Repel's result over to all other words."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.layers.tower import Tower, unit
+from kerascomp.layers.triplets import cosine, whole_batch
+from kerascomp.learning.fitting import seeded
+from kerascomp.learning.optimizers import SparseAdam, one_cycle
+from kerascomp.learning.retrofit_methods import AttractRepel, AuxGan
+from kerascomp.learning.retrofitting import attract_repel
+from kerascomp.learning.retrofitting.task import Fit, Task, apply_map, require_pairs, train_on
+
+MARGIN, RIVALS = 1.0, 25
+
+
+@tf.custom_gradient
+def _reverse_gradient(vectors: tf.Tensor) -> Any:
+    return tf.identity(vectors), lambda gradient: -gradient
+
+
+def margin_losses(made: tf.Tensor, targets: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """Σ [1 − cos(made, target) + cos(made, other)]₊ over the 25 targets that follow it in the batch."""
+    others = whole_batch(targets)
+    following = (places[:, None] + tf.range(1, RIVALS + 1)) % tf.shape(others)[0]
+    scores = tf.gather(tf.matmul(made, others, transpose_b=True), following, batch_dims=1)
+    return tf.reduce_sum(tf.nn.relu(MARGIN - cosine(made, targets)[:, None] + scores), axis=1)
+
+
+class Adversaries(keras.Model):
+    """Takes (vector, target) [n, 2, d]. One step trains both networks: the critic lowers the GAN loss,
+    and the generator, which gets that gradient reversed, raises it."""
+
+    def __init__(self, generator: Tower) -> None:
+        super().__init__()
+        self.generator, self.critic = generator, keras.Sequential([keras.Input((generator.dimension,))])
+        for _ in range(generator.depth):
+            self.critic.add(keras.layers.Dense(generator.hidden, "leaky_relu"))
+            self.critic.add(keras.layers.Dropout(generator.dropout))
+        self.critic.add(keras.layers.Dense(1))
+
+    def call(self, pairs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        made, targets = unit(self.generator(pairs[:, 0], training=training)), pairs[:, 1]
+        fake, real = (self.critic(each, training=training) for each in (_reverse_gradient(made), targets))
+        self.add_loss(tf.reduce_mean(tf.nn.softplus(fake) + tf.nn.softplus(-real)))
+        return tf.stack([made, targets], axis=1)
+
+
+def train(task: Task, settings: AuxGan) -> Fit:
+    seen = task.graph.mix(attract=1, similar=1, repel=1, opposed=1).sum(axis=1) > 0
+    require_pairs(np.flatnonzero(seen), "synonyms or antonyms")
+    targets = attract_repel.train(task, AttractRepel()).singles
+    assert targets is not None
+    steps = task.steps(settings.batch) * settings.epochs
+    weights = seen * (1 + task.ranks / 3000) ** -0.5
+    ids = task.random.choice(len(seen), steps * settings.batch, p=weights / weights.sum())
+    with seeded(task.seed, task.strategy):
+        size = task.vectors.shape[1], settings.hidden, settings.depth
+        model = Adversaries(Tower(*size, "leaky_relu", settings.residual, settings.dropout))
+        model.compile(
+            SparseAdam(one_cycle(settings.learning_rate, steps)),
+            lambda places, pairs: margin_losses(pairs[:, 0], pairs[:, 1], tf.cast(places[:, 0], tf.int32)),
+        )
+        history = train_on(
+            task,
+            model,
+            (ids, np.arange(len(ids), dtype=np.float32)[:, None] % settings.batch),
+            lambda ids, _: np.stack([task.vectors[ids], targets[ids]], axis=1),
+            batch=settings.batch,
+            epochs=settings.epochs,
+            title="Learning the map",
+        )
+    singles = np.where(seen[:, None], targets, apply_map(model.generator, task.vectors))
+    return Fit(model.generator, singles, history)
