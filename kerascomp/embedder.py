@@ -117,8 +117,9 @@ class Embedder:
             raise KerascompError(f"k must be at least 1, not {k}")
         queries = _strings(words)
         if among is None:
-            vectors, found, _ = self._answer(queries)
-            results = table_neighbours(self.model.finished, self.model.vocabulary, queries, found, vectors, k)
+            results = table_neighbours(
+                self.model.finished, self.model.vocabulary, queries, self.embed(queries), k
+            )
         else:
             items = list(dict.fromkeys(_strings(among)))
             # A word alone points the way its text vector does, and a known one needs no TensorFlow.
@@ -141,7 +142,7 @@ class Embedder:
         if texts:
             from kerascomp.texts import tokenize
 
-            words.update(tokenize(texts))
+            words.update(tokenize(texts)[0])
         counts = {SOURCES[source]: Counter[str]() for source in (KNOWN, COMPOSED, SPELLED, MISSING)}
         distinct = list(words)
         for start in range(0, len(distinct), BATCH):
@@ -215,9 +216,8 @@ class Embedder:
         words = self.model.composer.record.get("examples") if self.model.composer else None
         if not words:
             return []
-        vocabulary = self.model.vocabulary
         vectors = self._inference.unknown(words)[0]
-        near = table_neighbours(self.model.finished, vocabulary, words, vocabulary.find(words), vectors, 5)
+        near = table_neighbours(self.model.finished, self.model.vocabulary, words, vectors, 5)
         return [
             {"word": word, "parts": parts, "neighbours": [neighbour for neighbour, _ in neighbours]}
             for word, parts, neighbours in zip(words, self.split(words), near, strict=True)

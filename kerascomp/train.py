@@ -8,6 +8,7 @@ from kerascomp.compounds.lists import Compound, read_compounds
 from kerascomp.embedder import Embedder, load
 from kerascomp.learning import compose_methods, retrofit_methods
 from kerascomp.learning.settings import choose, override
+from kerascomp.lexicon.relations import Relations
 from kerascomp.lists import read_words
 from kerascomp.vectors.vocabulary import Case
 
@@ -79,6 +80,7 @@ def train_retrofitter(
     `train_composer`.
     """
     override(choose(retrofit_methods.METHODS, method).settings, settings)
+    Relations(relations or {})  # refuses an unknown role
     excluded = _words(exclude, encoding)
     model = load(source, limit=limit, encoding=encoding, case=case).model
 

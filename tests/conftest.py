@@ -33,13 +33,13 @@ def data(need):
 @pytest.fixture(scope="session")
 def composed():
     """The German sample with a briefly trained default composer."""
-    return kerascomp.train_composer("sample:de", epochs=2)
+    return kerascomp.train_composer("sample:de", epochs=3, hidden=256)
 
 
 @pytest.fixture(scope="session")
 def retrofitted():
     """The English sample, briefly retrofitted to WordNet by the default method."""
-    return kerascomp.train_retrofitter("sample:en", epochs=1)
+    return kerascomp.train_retrofitter("sample:en", epochs=1, offset_epochs=1)
 
 
 @pytest.fixture(scope="session")

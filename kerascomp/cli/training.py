@@ -1,5 +1,6 @@
 """The commands that write a model: compose, retrofit and export."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -91,6 +92,8 @@ def _lexicons(context: click.Context, option: click.Parameter, names: tuple[str,
 @_common
 def retrofit(**given: Any) -> None:
     """Bring synonyms together and push antonyms apart."""
+    if math.isnan(given["strength"] or 0):
+        raise click.UsageError("--strength must be a number from 0 to 1")
     inputs = [*(name for name in given["lexicons"] if name != "wordnet"), given["apart"]]
     _train(kerascomp.train_retrofitter, retrofit_methods.METHODS, inputs, **given)
 

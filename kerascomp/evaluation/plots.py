@@ -1,9 +1,11 @@
 """The report's pictures, each as SVG text."""
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
@@ -73,5 +75,8 @@ def _svg(axes: Axes, labels: list[str]) -> str:
         for text in legend.get_texts():
             text.set_parse_math(False)
     stream = io.StringIO()
-    axes.figure.savefig(stream, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    # The browser sets the text, so letters that matplotlib's font lacks do no harm.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "kerascomp"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        axes.figure.savefig(stream, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
     return stream.getvalue()

@@ -49,13 +49,13 @@ def _merge(indices: np.ndarray, cosines: np.ndarray, scores: np.ndarray, start: 
 
 
 def table_neighbours(
-    table: Table, vocabulary: Vocabulary, words: Sequence[str], found: np.ndarray, vectors: np.ndarray, k: int
+    table: Table, vocabulary: Vocabulary, words: Sequence[str], vectors: np.ndarray, k: int
 ) -> list[Neighbours]:
     """The k table words nearest to each word's vector: one for each row, and never the word itself.
 
-    `found` holds the words' indices in the table, or -1. A zero vector has no neighbours, and is nobody's.
+    A zero vector has no neighbours, and is nobody's.
     """
-    names = table.first_words()
+    names, found = table.first_words(), vocabulary.find(words)
 
     def others(query: int, rows: list[int], cosines: list[float]) -> Neighbours:
         index = found[query]

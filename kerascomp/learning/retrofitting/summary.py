@@ -12,6 +12,7 @@ from kerascomp.lexicon.entries import Entries
 from kerascomp.lexicon.graph import listed
 from kerascomp.vectors.neighbours import nearest, table_neighbours
 from kerascomp.vectors.table import Table, unit
+from kerascomp.vectors.vocabulary import Vocabulary
 
 _COMMON, _PROBES = 30_000, 500  # neighbourhoods are compared for some of the most frequent words
 _MOST_PAIRS, _EXAMPLES, _EXAMPLES_AMONG = 2000, 10, 5000
@@ -68,16 +69,11 @@ def _moved_most(entries: Entries, moved: np.ndarray, before: Table, after: Table
     kept = np.einsum("ij,ij->i", entries.vectors, moved)[:_EXAMPLES_AMONG]
     chosen = np.argsort(kept)[:_EXAMPLES]
     names = {entry: word for word, entry in reversed(entries.ids.items())}
-    words = [names[entry] for entry in chosen]
-    rows = np.pad(entries.rows, (0, len(entries.composed)), constant_values=-1)[chosen]
+    words, vocabulary = [names[entry] for entry in chosen], Vocabulary(before.words)
 
     def neighbours(table: Table, vectors: np.ndarray) -> list[list[str]]:
-        def is_query(query: int, word: str, row: int) -> bool:
-            return row == rows[query] or word.lower() == words[query].lower()
-
-        return [
-            [word for word, _ in found] for found in table_neighbours(table, vectors[chosen], 5, is_query)
-        ]
+        nearby = table_neighbours(table, vocabulary, words, vectors[chosen], 5)
+        return [[word for word, _ in found] for found in nearby]
 
     found = zip(words, neighbours(before, entries.vectors), neighbours(after, moved), strict=True)
     return [{"word": word, "before": was, "after": now} for word, was, now in found]
