@@ -43,7 +43,7 @@ def retrofit(
     strategy: tf.distribute.Strategy | None = None,
     settings: Mapping[str, Any] = MappingProxyType({}),
 ) -> Model:
-    """The model with one more retrofitter, or with two: a general lexicon's, then that of the user's lists."""
+    """The model with one more retrofitter, or two: a general lexicon's, then that of the user's lists."""
     chosen = choose(METHODS, method)
     chosen = dataclasses.replace(chosen, settings=override(chosen.settings, settings))
     if strength is not None and not 0 <= strength <= 1:

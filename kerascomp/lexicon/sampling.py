@@ -16,6 +16,12 @@ def favour_frequent(pairs: Pairs, ranks: np.ndarray, power: float = 0.5) -> Pair
     return (weights @ pairs @ weights).tocsr()
 
 
+def or_itself(synonyms: Pairs, antonyms: Pairs) -> Pairs:
+    """A triplet needs a positive, so a word that has only antonyms counts as its own synonym."""
+    alone = (antonyms.sum(axis=1) > 0) & (synonyms.sum(axis=1) == 0)
+    return (synonyms + sparse.diags_array(alone.astype(np.float32))).tocsr()
+
+
 def draw_pairs(pairs: Pairs, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Pairs in proportion to their weights."""
     cells = pairs.tocoo()

@@ -12,9 +12,9 @@ from kerascomp.learning.fitting import seeded
 from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit_methods import Contrastive
 from kerascomp.learning.retrofitting.offsets import Offsets
-from kerascomp.learning.retrofitting.task import Examples, Fit, Task, apply_map, require_pairs, train_on
+from kerascomp.learning.retrofitting.task import Examples, Fit, Task, apply_map, train_on
 from kerascomp.lexicon.graph import Pairs
-from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent
+from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent, or_itself
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
@@ -26,14 +26,13 @@ LEADERS, NEAREST_LEADERS = 30_000, 15
 
 
 def train(task: Task, settings: Contrastive) -> Fit:
-    require_pairs(task.graph.attracting, "synonyms or a hierarchy")
     tower, history = _train_map(task, settings)
     if not settings.offset_epochs:
         return Fit(tower, history=history)
     mapped = apply_map(tower, task.vectors)
     singles, curves = _train_offsets(task, settings, mapped)
     singles = _smooth(task, singles)
-    leaders = np.flatnonzero(task.graph.attracting.sum(axis=1))[:LEADERS]
+    leaders = np.flatnonzero((task.graph.attracting + task.graph.pairs["repel"]).sum(axis=1))[:LEADERS]
     follow = partial(_follow, mapped[leaders], singles[leaders])
     return Fit(tower, singles, history | {"offset_loss": curves["loss"]}, False, settings.followers, follow)
 
@@ -54,8 +53,10 @@ def _triplets(task: Task, positives: Pairs, antonyms: Pairs, count: int, share: 
 
 
 def _training_triplets(task: Task, count: int, settings: Contrastive) -> Examples:
-    mix = task.graph.mix
-    return _triplets(task, mix(**ATTRACTION), mix(**REPULSION), count, settings.antonyms)
+    antonyms = task.graph.mix(**REPULSION)
+    return _triplets(
+        task, or_itself(task.graph.mix(**ATTRACTION), antonyms), antonyms, count, settings.antonyms
+    )
 
 
 def _train_map(task: Task, settings: Contrastive) -> tuple[Tower, dict[str, list[float]]]:

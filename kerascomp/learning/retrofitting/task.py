@@ -18,8 +18,8 @@ from kerascomp.vectors.table import unit
 
 Examples = tuple[np.ndarray, np.ndarray]  # entries [examples, words in each], and a target for each example
 
-_HELD_OUT_SHARE, _HELD_OUT_MOST = 0.02, 1000
-_HELD_OUT_FROM = 2000  # pairs; a smaller lexicon needs them all
+_HELD_OUT_SHARE, _HELD_OUT_FEWEST, _HELD_OUT_MOST = 0.01, 40, 1000
+_HELD_OUT_FROM = 800  # pairs; a smaller lexicon needs them all
 _FEWEST_STEPS = 20  # an epoch, so that a small lexicon is learned too
 
 
@@ -60,11 +60,8 @@ def hold_out(graph: Graph, seed: int, enabled: bool) -> tuple[Graph, dict[str, P
     random, held_out = np.random.default_rng(seed), {}
     for kind in ("attract", "repel"):
         pairs = listed(graph.pairs[kind])
-        count = (
-            min(int(len(pairs) * _HELD_OUT_SHARE), _HELD_OUT_MOST)
-            if enabled and len(pairs) >= _HELD_OUT_FROM
-            else 0
-        )
+        count = int(np.clip(len(pairs) * _HELD_OUT_SHARE, _HELD_OUT_FEWEST, _HELD_OUT_MOST))
+        count *= enabled and len(pairs) >= _HELD_OUT_FROM
         chosen = sparse.csr_array(
             (np.ones(count), random.permutation(pairs)[:count].T), graph.pairs[kind].shape
         )
@@ -94,7 +91,7 @@ def train_on(
     title: str,
     validation: Examples | None = None,
 ) -> dict[str, list[float]]:
-    """Fit a compiled model to examples in the order given. `inputs` turns a batch's entries into its input."""
+    """Fit a compiled model to examples in the order given. `inputs` turns entries into its input."""
 
     def batches(examples: Examples) -> tf.data.Dataset:
         ids, targets = examples

@@ -10,7 +10,7 @@ from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit_methods import Triplet
 from kerascomp.learning.retrofitting.task import Examples, Fit, Task, require_pairs, train_on
 from kerascomp.lexicon.graph import Pairs
-from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent
+from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent, or_itself
 
 TYPE_SHARE = 0.19  # of the paper's constraints: 100,100 of 525,832
 
@@ -48,7 +48,7 @@ def constraints(task: Task, count: int, settings: Triplet) -> Examples:
         return _rule_2(task, count, settings)
     if not synonyms.nnz:  # rule 1 holds for any relation
         synonyms = graph.attracting
-        require_pairs(synonyms, "synonyms or a hierarchy")
+    synonyms = or_itself(synonyms, graph.pairs["repel"])
     typed = int(count * TYPE_SHARE) if settings.rules == "both" and len(graph.chains) else 0
     parts = [_rule_1(task, synonyms, count - typed, settings)] + [_rule_2(task, typed, settings)] * (
         typed > 0
