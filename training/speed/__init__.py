@@ -1,0 +1,1 @@
+"""Times kerascomp beside its peers. Each module measures one group of rows."""

@@ -1,0 +1,20 @@
+"""Calls a SavedModel through a session, as TF Serving does."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+
+@cache
+def open_savedmodel(path: Path) -> Callable[[list[str]], np.ndarray]:
+    import tensorflow as tf
+    from tensorflow.python.util import deprecation
+
+    session = tf.compat.v1.Session(graph=tf.Graph())
+    with session.graph.as_default(), deprecation.silence():
+        signature = tf.compat.v1.saved_model.load(session, ["serve"], str(path)).signature_def[
+            "serving_default"
+        ]
+    return session.make_callable(signature.outputs["vectors"].name, [signature.inputs["words"].name])

@@ -1,0 +1,41 @@
+"""Vectors for the tokens of running text, against spaCy's vocabulary."""
+
+from functools import partial
+
+import numpy as np
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+
+from training.measuring import typical_cost
+from training.speed.bench import Bench, Lines, Size, require, versus
+
+_TOKENS = {"small": 1000, "large": 100_000}
+_UNKNOWN_EVERY = 50
+
+
+def measure(bench: Bench, size: Size) -> Lines:
+    table, count = bench.table("large"), _TOKENS[size]
+    vocab = Vocab()
+    vocab.vectors = Vectors(strings=vocab.strings, data=table.vectors[table.rows], keys=table.words)
+    zipf = 1 / np.arange(1, len(table.words) + 1)
+    drawn = np.random.default_rng(0).choice(len(zipf), count, p=zipf / zipf.sum())
+    known = "\0".join(table.words[index] for index in drawn).split("\0")  # new strings, as a tokeniser gives
+    mixed = known.copy()
+    mixed[::_UNKNOWN_EVERY] = bench.unknown_compounds(count // _UNKNOWN_EVERY)
+
+    def one_by_one(tokens: list[str]) -> np.ndarray:
+        return np.array([vocab.get_vector(token) for token in tokens])
+
+    def in_bulk(tokens: list[str]) -> np.ndarray:
+        rows = vocab.vectors.find(keys=tokens)
+        vectors = vocab.vectors.data.take(rows, axis=0)
+        vectors[rows < 0] = 0
+        return vectors
+
+    embed = bench.embedder.embed
+    require(np.array_equal(embed(mixed)[1], one_by_one(mixed)[1]), "a known word's vector")
+    for tokens, share in ((mixed, f"{1 / _UNKNOWN_EVERY:.0%} unknown"), (known, "all known")):
+        ours = typical_cost(partial(embed, tokens))
+        for name, peer, target in (("Vocab.get_vector", one_by_one, 2), ("Vectors.find", in_bulk, None)):
+            theirs = typical_cost(partial(peer, tokens))
+            yield versus(f"{count:,} tokens of text, {share}", f"spaCy's {name}", ours, theirs, target)
