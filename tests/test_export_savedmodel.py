@@ -26,7 +26,7 @@ SERVING = EXAMPLES / "serving"
 
 @pytest.fixture(scope="module")
 def exported(complete, tmp_path_factory):
-    return complete.export("savedmodel", tmp_path_factory.mktemp("serving") / "Größe [neu]")
+    return complete.export("savedmodel", tmp_path_factory.mktemp("serving") / "neue Größe")
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +72,7 @@ def test_compose_takes_the_parts_as_given(complete, servable):
     )
     model = complete.model
     modifier, head = model.table.rows[model.vocabulary.find(["Garten", "Sofa"])]
-    inference = Inference(model)
-    expected = inference.compose(np.array([modifier]), np.array([head]), ["Gartensofa"])
-    assert_close(
-        answer["vectors"][:1],
-        inference.transform(expected) if "transform" in servable.signatures else expected,
-    )
+    assert_close(answer["vectors"][:1], Inference(model).compose([modifier], [head], ["Gartensofa"]))
     assert not answer["vectors"][1:].any()
 
 

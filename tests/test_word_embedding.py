@@ -8,8 +8,8 @@ from export_cases import EXAMPLES, WORDS, assert_close
 
 from kerascomp.layers import WordEmbedding
 
-TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Couch"]]
-PADDED = [TOKENS[0], ["Couch", "", ""]]
+TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Sofa"]]
+PADDED = [TOKENS[0], ["Sofa", "", ""]]
 
 
 def averaging(layer, ragged):
@@ -44,6 +44,7 @@ def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
     layer = keras.saving.load_model(tmp_path / "m.keras", safe_mode=True).layers[1]
     words = tf.constant(["Tisch", "Gartensofa", "Regen"])
     assert layer.trainable_weights
+    assert not layer.word_vectors.unknown.trainable_weights
     assert_close(layer(words), model.layers[1](words).numpy())
     assert (np.abs(layer(words) - before).max(axis=1)[:2] > 1e-5).all()
     assert_close(complete.embed(["Tisch", "Gartensofa", "Regen"]), before)

@@ -1,7 +1,5 @@
 """A TFLite model with builtin ops only, from code points to vectors, and a caller for it."""
 
-import contextlib
-import io
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +8,8 @@ import tensorflow as tf
 
 from kerascomp.exporters import tflite_caller
 from kerascomp.exporters.checks import Reference, compare, require
-from kerascomp.exporters.graphs import round_to_int8, save_graphs, signature, transform_signature, trial_cases
-from kerascomp.exporters.tflite_file import take_tables, write_with_tables
+from kerascomp.exporters.graphs import round_to_int8, signature, transform_signature, trial_cases
+from kerascomp.exporters.tflite_file import convert
 from kerascomp.layers.word_vectors import WordVectors
 from kerascomp.model import Model
 
@@ -23,10 +21,8 @@ def write_tflite(model: Model, reference: Reference, path: Path, *, int8: bool) 
     cases = trial_cases(model, reference, layer)
     if int8:
         round_to_int8(layer)
-    tables = take_tables(layer)
-    save_graphs(layer, _signatures(layer), path / "graphs")
-    write_with_tables(_convert(path / "graphs"), tables, path / "model.tflite")
-    shutil.rmtree(path / "graphs")
+    path.mkdir()
+    convert(layer, _signatures(layer), path / "model.tflite")
     shutil.copyfile(tflite_caller.__file__, path / "caller.py")
 
     caller = tflite_caller.Caller(path / "model.tflite")
@@ -52,10 +48,3 @@ def _signatures(layer: WordVectors) -> dict[str, Callable]:
     if layer.has_map:
         signatures["transform"] = transform_signature(layer)
     return signatures
-
-
-def _convert(graphs: Path) -> bytes:
-    converter = tf.lite.TFLiteConverter.from_saved_model(str(graphs))
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
-    with contextlib.redirect_stdout(io.StringIO()):  # standard output is for results
-        return converter.convert()

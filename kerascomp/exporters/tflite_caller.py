@@ -39,16 +39,22 @@ class Caller:
 
     def embed(self, words: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """The words' vectors, with zeros for a missing word, and where each came from."""
-        found = self.runners["serving_default"](words=code_points(words))
+        found = self._run("serving_default", words=code_points(words))
         return found["vectors"], [SOURCES[index] for index in found["source"]]
 
     def compose(self, modifier: Sequence[str], head: Sequence[str]) -> np.ndarray:
         """The vectors of compounds with these parts. The model must have a composer."""
-        return self.runners["compose"](modifier=code_points(modifier), head=code_points(head))["vectors"]
+        return self._run("compose", modifier=code_points(modifier), head=code_points(head))["vectors"]
 
     def transform(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors of the original space, retrofitted. The model must have a learned map."""
-        return self.runners["transform"](vectors=np.asarray(vectors, np.float32))["vectors"]
+        return self._run("transform", vectors=np.asarray(vectors, np.float32))["vectors"]
+
+    def _run(self, signature: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        count = len(next(iter(inputs.values())))
+        if not count:  # the runtime cannot return an empty tensor
+            inputs = {name: np.pad(values, [(0, 1), (0, 0)]) for name, values in inputs.items()}
+        return {name: values[:count] for name, values in self.runners[signature](**inputs).items()}
 
 
 if __name__ == "__main__":

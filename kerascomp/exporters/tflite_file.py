@@ -4,19 +4,33 @@ The converter takes seven times its weights' size in memory. So it gets a stand-
 table, and the real rows are appended to its result, where the format lets a buffer point.
 """
 
-from collections.abc import Mapping
+import contextlib
+import io
+import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import keras
 import numpy as np
+import tensorflow as tf
 from ai_edge_litert.tools.flatbuffer_utils import convert_bytearray_to_object, convert_object_to_bytearray
 
-from kerascomp.exporters.graphs import wide_tables
+from kerascomp.exporters.graphs import save_graphs, wide_tables
 
 _ALIGNMENT = 64  # lets the runtime use the mapped file as it is
 
 
-def take_tables(layer: keras.layers.Layer) -> dict[bytes, np.ndarray]:
+def convert(layer: keras.layers.Layer, signatures: Mapping[str, Callable], file: Path) -> None:
+    """Write signatures that have not been traced yet. `layer` holds their weights, and is used up."""
+    tables = _take_tables(layer)
+    with tempfile.TemporaryDirectory(dir=file.parent) as graphs, contextlib.redirect_stdout(io.StringIO()):
+        save_graphs(layer, signatures, Path(graphs))
+        converter = tf.lite.TFLiteConverter.from_saved_model(graphs)
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+        _write_with_tables(converter.convert(), tables, file)
+
+
+def _take_tables(layer: keras.layers.Layer) -> dict[bytes, np.ndarray]:
     """Give each table of `layer` a stand-in, and return the real rows by their stand-in's bytes."""
     random, tables = np.random.default_rng(0), {}
     for table in wide_tables(layer):
@@ -27,7 +41,7 @@ def take_tables(layer: keras.layers.Layer) -> dict[bytes, np.ndarray]:
     return tables
 
 
-def write_with_tables(converted: bytes, tables: Mapping[bytes, np.ndarray], file: Path) -> None:
+def _write_with_tables(converted: bytes, tables: Mapping[bytes, np.ndarray], file: Path) -> None:
     """Write the converter's result, with the real rows in place of each stand-in."""
     model = convert_bytearray_to_object(converted)
     contents = {}

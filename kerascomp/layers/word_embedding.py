@@ -32,7 +32,10 @@ class WordEmbedding(keras.layers.Layer):
 
     @classmethod
     def from_model(cls, model: Model, *, trainable: bool = False, **kwargs: Any) -> "WordEmbedding":
-        """With `trainable`, `fit` adjusts this layer's own copy of the table, composer and retrofitters."""
+        """With `trainable`, `fit` adjusts this layer's own copy of the table and of the retrofitters.
+
+        The composer stays as it is, and a composed word follows its parts' rows.
+        """
         return cls(WordVectors.from_model(model), trainable=trainable, **kwargs)
 
     def call(self, words: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
@@ -50,14 +53,15 @@ class WordEmbedding(keras.layers.Layer):
 
         def fill(number: tf.Tensor, found: dict[str, tf.Tensor]) -> tuple:
             chosen = tf.where(tf.equal(passes, number))
-            new = self.word_vectors(tf.gather(codes, chosen[:, 0]).to_tensor())
+            new = self.word_vectors.find(tf.gather(codes, chosen[:, 0]).to_tensor())
             return number + 1, {k: tf.tensor_scatter_nd_update(found[k], chosen, new[k]) for k in found}
 
         count = tf.size(distinct)
         empty = {name: tf.zeros([count], tf.int32) for name in ("source", "rows")}
+        empty["hashes"] = tf.zeros([count], tf.int64)
         empty["vectors"] = tf.zeros([count, self.word_vectors.table.width])
         _, found = tf.while_loop(lambda number, _: number <= last, fill, (0, empty))
-        return {name: tf.gather(values, places) for name, values in found.items()}
+        return {name: tf.gather(values, places) for name, values in self.word_vectors.finish(found).items()}
 
     def compute_mask(self, words: Any, previous_mask: Any = None) -> Any:
         if isinstance(words, keras.KerasTensor):

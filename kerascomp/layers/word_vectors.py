@@ -38,6 +38,7 @@ class WordVectors(keras.layers.Layer):
         super().__init__(**kwargs)
         self.lookup, self.table, self.unknown = lookup, table, unknown
         self.retrofitters = list(retrofitters)
+        self.trainable = self.trainable  # passes it on to the layers within
         self.built = True
 
     @classmethod
@@ -51,11 +52,28 @@ class WordVectors(keras.layers.Layer):
         return cls(Lookup.from_model(model), table, unknown, retrofitters)
 
     def call(self, codes: tf.Tensor) -> dict[str, tf.Tensor]:
+        return self.finish(self.find(codes))
+
+    def find(self, codes: tf.Tensor) -> dict[str, tf.Tensor]:
+        """The half that reads letters: `rows`, `source`, the keys' `hashes` and unknown words' `vectors`."""
         rows, keys = self.lookup(_without_long_words(codes))
-        found = {"vectors": self.table(rows), "source": tf.where(rows >= 0, KNOWN, MISSING)}
-        if self.unknown is not None:  # known words do not pay for the splitter
-            found = on_rows((rows < 0) & (lengths(keys) > 0), self._guess, [keys], found)
-        return found | {"vectors": self._retrofit(found["vectors"], rows, keys), "rows": rows}
+        found = {
+            "vectors": tf.zeros([tf.size(rows), self.table.width]),
+            "source": tf.where(rows >= 0, KNOWN, MISSING),
+        }
+        if (unknown := self.unknown) is not None:
+
+            def guess(keys: tf.Tensor) -> dict[str, tf.Tensor]:
+                return {name: values for name, values in unknown(keys).items() if name != "parts"}
+
+            found = on_rows((rows < 0) & (lengths(keys) > 0), guess, [keys], found)
+        return found | {"rows": rows, "hashes": word_hashes(keys)}
+
+    def finish(self, found: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        """The half that can learn. A gradient through the splitter's loops would take minutes to trace."""
+        vectors = self.table(found["rows"]) + tf.stop_gradient(found["vectors"])
+        vectors = self._retrofit(vectors, found["rows"], found["hashes"])
+        return {"vectors": vectors, "source": found["source"], "rows": found["rows"]}
 
     def compose(self, modifier: tf.Tensor, head: tf.Tensor) -> tf.Tensor:
         """The vectors of compounds with these two parts; zeros where the table lacks a part."""
@@ -65,7 +83,7 @@ class WordVectors(keras.layers.Layer):
         keys = _without_long_words(close_gaps(tf.concat([modifier_keys, head_keys], axis=1)))
         vectors = self.unknown.compose(modifier_rows, head_rows, keys)
         vectors *= tf.cast(tf.minimum(modifier_rows, head_rows) >= 0, tf.float32)[:, None]
-        return self._retrofit(vectors, tf.fill(tf.shape(head_rows), -1), keys)
+        return self._retrofit(vectors, tf.fill(tf.shape(head_rows), -1), word_hashes(keys))
 
     @property
     def has_map(self) -> bool:
@@ -78,15 +96,17 @@ class WordVectors(keras.layers.Layer):
                 vectors = retrofitter.transform(vectors)
         return vectors
 
-    def _guess(self, keys: tf.Tensor) -> dict[str, tf.Tensor]:
-        assert self.unknown is not None
-        found = self.unknown(keys)
-        return {"vectors": found["vectors"], "source": found["source"]}
-
-    def _retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, keys: tf.Tensor) -> tf.Tensor:
+    def _retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
         for retrofitter in self.retrofitters:
-            vectors = retrofitter(vectors, rows, word_hashes(keys))
+            vectors = retrofitter(vectors, rows, hashes)
         return vectors
+
+    @keras.layers.Layer.trainable.setter
+    def trainable(self, value: bool) -> None:
+        """The composer gets no gradient, and so stays frozen."""
+        keras.layers.Layer.trainable.fset(self, value)
+        if self.unknown is not None:
+            self.unknown.trainable = False
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
