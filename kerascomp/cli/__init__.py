@@ -41,6 +41,8 @@ def main() -> int:
     logging.getLogger("absl").addFilter(lambda record: record.levelno >= logging.ERROR)
     # A polite kill unwinds as Ctrl-C does, which removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Always buffered: under PYTHONUNBUFFERED, a write that fills the disk would be cut short silently.
+    sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

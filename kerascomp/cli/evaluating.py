@@ -130,7 +130,7 @@ def _info_lines(
             yield f"{role:<13}none"
         for step in steps:
             yield f"{role:<13}{step['method']}"
-            yield from (f"  {name:<11}{cell(step[name])}" for name in ("data", "seed") if name in step)
+            yield from (f"  {name}: {cell(value)}" for name, value in step.get("data", {}).items())
             if step.get("scores"):
                 yield from columns(score_rows(step["scores"]))
     if coverage:

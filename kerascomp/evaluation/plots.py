@@ -42,6 +42,7 @@ def histograms(groups: Mapping[str, Sequence[float]]) -> str:
     for cosines in groups.values():
         counts, edges = np.histogram(np.clip(cosines, -1, 1), 40, (-1, 1))
         axes.stairs(counts / len(cosines), edges, fill=True, alpha=0.6)
+    axes.set_xticks(np.linspace(-1, 1, 5))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _svg(axes, list(groups))
 

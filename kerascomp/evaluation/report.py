@@ -13,6 +13,12 @@ from kerascomp.model import Model, Step
 Picture = tuple[str, str]  # a caption, and SVG text
 
 _RANKS = "Ranks of the true vectors, as in Dima 2015; lower is better"
+_NOTES = {
+    "Composer": "On held-out compounds. Distance is the mean of 1 − cosine to the true vector; first is the"
+    " share of predictions that are nearer to it than to any other frequent word.",
+    "Retrofitter": "Held-out pairs were not trained on; a short list has none. The other scores show how"
+    " much of the old neighbourhoods survived.",
+}
 _HEADLINES = {"similarity": "spearman", "entailment": "accuracy", "retrieval": "mrr"}
 
 
@@ -40,13 +46,15 @@ def evaluation_report(results: Sequence[Result]) -> str:
 
 def _step(role: str, step: Step, examples: list[dict[str, Any]]) -> dict[str, Any]:
     record = step.record
+    settings = {"seed": record.get("seed"), **record.get("settings", {})}
     return {
         "title": f"{role}: {step.method}",
         "facts": record.get("data"),
         "scores": score_rows(record["scores"]) if record.get("scores") else None,
+        "note": _NOTES[role],
         "pictures": list(_step_pictures(record)),
         "examples": examples,
-        "settings": {"seed": record.get("seed"), **record.get("settings", {})},
+        "settings": {name: str(value) for name, value in settings.items()},  # not rounded
     }
 
 

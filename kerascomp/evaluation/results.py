@@ -6,6 +6,8 @@ from typing import Any
 
 Scores = Mapping[str, Mapping[str, Any]]  # a system's name to its scores by name
 
+_WIDTH = 80
+
 
 @dataclass(frozen=True)
 class Result:
@@ -39,9 +41,9 @@ def cell(value: Any) -> str:
 
 
 def score_rows(scores: Scores) -> list[list[str]]:
-    """A header, and a row for each system."""
+    """A header and a row for each system, or a column for each where the header would be too wide."""
     names = list(dict.fromkeys(name for row in scores.values() for name in row))
-    return [
-        ["", *names],
-        *([system, *(cell(row.get(name)) for name in names)] for system, row in scores.items()),
-    ]
+    rows = [["", *names]]
+    rows += [[system, *(cell(row.get(name)) for name in names)] for system, row in scores.items()]
+    too_wide = len("  ".join(names)) > max(_WIDTH, len("  ".join(scores)))
+    return [list(column) for column in zip(*rows, strict=True)] if too_wide else rows

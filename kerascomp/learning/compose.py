@@ -1,5 +1,6 @@
 """The `compose` job: mine, set up, train, and score on held-out compounds."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -77,7 +78,8 @@ def compose(
         "history": history,
     } | _validate(layer, table, keys, examples[held_out & ~examples.is_simple])
     arrays = get_arrays(layer) | {"misspelled": mined.misspelled, "trained": examples.whole[~held_out]}
-    return replace(model, composer=Step(method, layer.settings, arrays, record))
+    config = json.loads(json.dumps(layer.settings))  # plain data, without Keras' tracking wrappers
+    return replace(model, composer=Step(method, config, arrays, record))
 
 
 def _excluded(table: Table, keys: list[str], excluded_keys: list[str]) -> np.ndarray:
