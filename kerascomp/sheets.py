@@ -132,7 +132,7 @@ def _split(line: str, separator: str, where: str) -> list[str]:
     cells = line.split(separator)
     if any(cell.lstrip().startswith('"') for cell in cells):
         try:
-            padless = re.sub(f'" +(?={separator}|$)', '"', line)
+            padless = re.sub(f'("(?:[^"]|"")*+")( +(?={separator}|$))?', r"\1", line)
             cells = next(csv.reader([padless], delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:  # the quotes belong to the text, unless a cell runs on into the next line
             if line.count('"') % 2 and any(re.match(r'\s*"\s*\w', cell) for cell in cells):

@@ -93,7 +93,7 @@ def test_variants_give_the_clean_result(file, kind, variant):
 
 @given(
     rows=st.lists(
-        st.lists(st.from_regex(r'[a-zÖ]([a-z ,;"]?[a-z])*', fullmatch=True), min_size=2, max_size=4),
+        st.lists(st.text('aÖ ,;"').map(lambda text: " ".join(f"a{text}z".split())), min_size=2, max_size=4),
         min_size=1,
     ),
     separator=st.sampled_from("\t,;"),
@@ -161,6 +161,11 @@ def test_compounds_may_come_last_under_an_unknown_header(file, caplog):
     rows = [("Teil A", "Teil B", "Ganzes"), *((modifier, head, word) for word, modifier, head in COMPOUNDS)]
     assert read_compounds(file(as_text(rows))) == COMPOUNDS
     assert "line 1: skipped" in caplog.text
+
+
+def test_the_order_is_told_despite_umlauts_and_inflections(file):
+    rows = [("Ärztehaus", "Arzt", "Haus"), ("Haustüren", "Haus", "Tür")]
+    assert read_compounds(file(as_text(rows))) == rows
 
 
 def test_germanets_layout(file, caplog):

@@ -12,6 +12,7 @@ import spacy
 from gensim.models import KeyedVectors
 from spacy.vectors import Vectors
 
+import kerascomp
 from kerascomp.errors import KerascompError
 from kerascomp.vectors import samples
 from kerascomp.vectors.neighbours import nearest
@@ -152,3 +153,15 @@ def test_the_samples_are_small_and_real(language, word, neighbour):
     assert table.dimension == 300 and len(set(table.words)) == len(table.words) > 15_000
     indices, _ = nearest(table.vectors, table.vectors[[table.words.index(word)]], 2)
     assert table.words[indices[0, 1]] == neighbour
+
+
+def test_zero_vectors_stay_zero_and_spoil_no_training():
+    sample = read_table("sample:de")
+    vectors = sample.vectors.copy()
+    vectors[::7] = 0
+    embedder = kerascomp.train_composer((sample.words, vectors), method="wmask", epochs=1)
+    composer = embedder.model.composer
+    assert not embedder.embed(sample.words[::7]).any()
+    assert vectors[composer.arrays["trained"]].any(axis=1).all()
+    assert np.isfinite(composer.record["history"]["loss"]).all()
+    assert np.isfinite(embedder.embed([word + "schrank" for word in sample.words[:2000]])).all()

@@ -178,6 +178,7 @@ REFUSED = {
     "line 2: a value is nan, inf or too large": BODY.replace(b"1e-05", b"1e50"),
     "row 2: a value is nan": binary(vectors=np.array([[1, 2], [np.nan, 1], [1, 1]], "f4")),
     "line 2: '0,5' is not a number": CLEAN.replace(b".", b","),
+    "line 2: 'abcd' is not a number": b"1 2\na 0.1 abcd\n",
     "line 2: not utf-8": b"a 1 2\ncaf\xe9 3 4\n",
     "line 1: lines end in CR": CLEAN.replace(b"\n", b"\r"),
     "line 1: not a vector file": b"sofa,couch\nhandy,telefon\n",

@@ -1,5 +1,6 @@
 """Lists of compounds with their two parts, in whichever order the columns come."""
 
+import unicodedata
 from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
@@ -66,8 +67,8 @@ def _compound(word: str, modifier: str, head: str) -> Compound:
 
 def _fits(compound: Compound) -> bool:
     """Only the modifier's first letter must match, since its stem may change (Buch, Bücherregal)."""
-    word, modifier, head = (text.casefold() for text in compound)
-    return len(word) > max(len(modifier), len(head)) and word.endswith(head) and word[0] == modifier[0]
+    word, modifier, head = (unicodedata.normalize("NFD", text.casefold()) for text in compound)
+    return len(word) > max(len(modifier), len(head)) and head in word[1:] and word[0] == modifier[0]
 
 
 def _resembles(word: str, part: str) -> bool:

@@ -12,8 +12,8 @@ _FIRST = f"{_WORD}(1|a)|first(word)?|left|hyponym"
 _SECOND = f"{_WORD}(2|b)|second(word)?|right|hypernym"
 _SCORE = r"(avg|mean|gold|human)?(score|rating|mean)|sim(ilarity)?(score)?|simlex\d*|relatedness|ähnlichkeit"
 _LABEL = "label|entails?|entailment|gold|class"
-_QUERY = "query|queries|search(term|query)?|suche|(such)?anfrage|suchbegriff"
-_ITEM = "(expected|relevant)?(item|product|title|result|document)s?|expected|target|produkt|artikel|titel"
+_QUERY = "query|queries|search(term|query)?|suche|(such)?anfrage|such(begriff|wort)"
+_ITEM = "(expected|relevant)?(item|product|title|result|document)s?|expected|produkt|artikel|titel|treffer"
 _LABELS = dict.fromkeys(("true", "1", "1.0", "yes", "wahr", "ja"), True)
 _LABELS |= dict.fromkeys(("false", "0", "0.0", "-1", "no", "falsch", "nein"), False)
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.lexicon import conceptnet
-from kerascomp.lexicon.groups import ARROW, add_groups, groups, split_groups, take_group_header
+from kerascomp.lexicon.groups import ARROW, groups, split_groups, take_group_header
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.lexicon.lmf import read_lmf
 from kerascomp.lexicon.relations import Relations
+from kerascomp.lexicon.synonyms import add_groups
 from kerascomp.lexicon.triples import add_triples, guess_triples, take_triple_header
 from kerascomp.lists import iterate_lines
 from kerascomp.sheets import Sheet

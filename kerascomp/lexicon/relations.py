@@ -56,16 +56,16 @@ class Relations:
         if self.has_role(name):
             self.link(lexicon, lexicon.single(first), name, lexicon.single(second))
 
+    def unused(self) -> str:
+        names = ", ".join(f"{name} ({count:,})" for name, count in self._unknown.most_common(8))
+        return f"these relations have no role: {names}; give one with --relation NAME={'|'.join(ROLES)}"
+
     def report(self, path: str | Path, lexicon: Lexicon) -> None:
         """Say which relations were left out, and refuse a file that had nothing else."""
-        names = ", ".join(f"{name} ({count:,})" for name, count in self._unknown.most_common(8))
-        advice = f"{names}; give one with --relation NAME={'|'.join(ROLES)}"
         if not lexicon.nodes:
-            raise KerascompError(
-                f"{path}: " + (f"no relation has a role: {advice}" if names else "no related words")
-            )
-        if names:
-            log.warning(f"{path}: left out relations that have no role: {advice}")
+            raise KerascompError(f"{path}: {self.unused() if self._unknown else 'no related words'}")
+        if self._unknown:
+            log.warning(f"{path}: left out some rows, since {self.unused()}")
 
 
 @lru_cache(maxsize=1024)

@@ -14,7 +14,7 @@ _HEADER = (
     "tail|object|target|end|to|related(word)?|(word|wort|term|entity|node)(2|b)",
 )
 _ORDERS = {1: [0, 1, 2], 2: [0, 2, 1], 0: [1, 0, 2]}  # by the relation's column
-_IDENTIFIER = re.compile(r"[a-z]+([A-Z][a-z]+)+|[a-z]*(_[a-z]+)+|<.*>")  # partOf, part_of, or an address
+_IDENTIFIER = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+|[a-z]*(_[a-z]+)+|<.*>")  # partOf, part_of, or an address
 
 
 def take_triple_header(sheet: Sheet) -> list[int] | None:
@@ -51,6 +51,12 @@ def add_triples(lexicon: Lexicon, sheet: Sheet, columns: list[int], relations: R
         if extra and not sheet.header:
             raise sheet.error(row, "more than a word, a relation and a word; separate the three with tabs")
         relations.add(lexicon, first, name, second)
+    if not lexicon.nodes and not sheet.header:
+        raise sheet.error(
+            sheet.rows[0],
+            f"looks like triples, but {relations.unused()}."
+            " For synonyms, add the header: synonym 1, synonym 2, synonym 3",
+        )
 
 
 def _local_name(cell: str) -> str:

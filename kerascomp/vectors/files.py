@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kerascomp.errors import KerascompError
+from kerascomp.errors import KerascompError, log
 from kerascomp.inputs import DAMAGE, MAX_LINE_LENGTH, codec_name, line_too_long, open_bytes, wrong_encoding
 from kerascomp.vectors import binary, text
 from kerascomp.vectors.builder import Place, TableBuilder, WordDecoder, rows_from
@@ -31,6 +31,8 @@ def read_file(path: str | Path, limit: int | None, encoding: str) -> Table:
         else:
             table = _read_word2vec(_chunks(stream), decoder, limit)
     decoder.report(table.words)
+    if phrases := [word for word in table.words if " " in word]:  # which may hide a row with a value too many
+        log.info(f"{path}: {len(phrases):,} words hold spaces, such as {phrases[0][:60]!r}")
     return table
 
 

@@ -16,13 +16,13 @@ Line = tuple[int, bytes]  # with its number
 _BLANKS = re.compile(rb"[ \t]+")
 _WORD_AND_VALUES = re.compile(rb"([^ \t]++)[ \t]++(.+)", re.DOTALL)
 _VALUE = re.compile(rb"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
-_LINE_END = re.compile(rb"[ \t]([-+.,\deE]++|[-+]?(?i:nan|inf))\s*+\Z")
+_PRINTED_NUMBER = re.compile(rb"[ \t]([-+.,\deE]++|[-+]?(?i:nan|inf))\s*+\Z| -?\d\.\d+ ")
 
 
 def looks_like_text(start: bytes) -> bool:
-    """Whether most of the first lines end in a number, which raw floats next to never do."""
+    """Whether most of the first lines end in printed numbers, which raw floats next to never do."""
     lines = [line[-64:] for line in _first_lines(start)]
-    return 2 * sum(_LINE_END.search(line) is not None for line in lines) >= len(lines)
+    return 2 * sum(_PRINTED_NUMBER.search(line) is not None for line in lines) >= len(lines)
 
 
 def count_values(start: bytes) -> int:
