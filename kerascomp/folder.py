@@ -31,7 +31,7 @@ def fingerprint(model: Model) -> str:
     arrays += [model.finished.vectors] if model.retrofitters else []
     arrays += [step.arrays[name] for step in steps for name in sorted(step.arrays)]
     rule = [model.case, sorted(model.characters.items())]
-    contents = [(a.dtype.str, a.shape, xxhash.xxh3_64_hexdigest(np.ascontiguousarray(a))) for a in arrays]
+    contents = [(a.dtype.str, a.shape, xxhash.xxh3_64_hexdigest(np.ravel(a).data)) for a in arrays]
     return _digest([model.table.words, rule, [(step.method, step.config) for step in steps], contents])
 
 

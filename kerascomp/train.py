@@ -1,7 +1,7 @@
 """The two training jobs, from any source to a new embedder."""
 
-import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from kerascomp.compounds.lists import Compound, read_compounds
@@ -12,7 +12,7 @@ from kerascomp.lexicon.relations import Relations
 from kerascomp.lists import read_words
 from kerascomp.vectors.vocabulary import Case
 
-File = str | os.PathLike
+File = str | Path
 
 
 def train_composer(

@@ -42,7 +42,8 @@ def main() -> int:
     # A polite kill unwinds as Ctrl-C does, which removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Always buffered: under PYTHONUNBUFFERED, a write that fills the disk would be cut short silently.
-    sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+    descriptor = sys.stdout.fileno() if sys.stdout else os.open(os.devnull, os.O_WRONLY)
+    sys.stdout = open(descriptor, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

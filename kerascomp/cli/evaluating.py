@@ -92,7 +92,7 @@ def _result_lines(result: Result) -> Iterator[str]:
 @options.as_json
 @options.reading
 def info(source: str, words: str | None, as_json: bool, **reading: Any) -> None:
-    """Describe a source: its size, fingerprint, methods and validation scores."""
+    """Show a source's size, fingerprint, methods and scores."""
     from kerascomp.folder import describe
 
     queries = read_words(words, reading["encoding"]) if words else []

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
+import numpy as np
 
 import kerascomp
 from kerascomp.cli import options
@@ -46,7 +47,9 @@ def embed(
     """
     if texts and (typed or words):
         raise click.UsageError("--texts cannot be combined with words")
-    if output := None if output == "-" else output:
+    if output in ("-", "/dev/stdout"):
+        output = None
+    if output:
         check_output(output, overwrite=overwrite, inputs=[source, *filter(None, [words, texts])])
     asked = read_lines(texts, reading["encoding"]) if texts else _queries(typed, words, reading["encoding"])
     embedder = kerascomp.load(source, **reading)
@@ -83,7 +86,7 @@ def _write_word2vec(embedder: "Embedder", asked: list[str], are_texts: bool, str
     from kerascomp.vectors.writers import write_text
 
     vectors = embedder.embed_texts(asked) if are_texts else embedder.embed(asked)
-    present = vectors.any(1)
+    present = np.asarray(vectors.any(1))
     if not are_texts:
         present |= embedder.model.vocabulary.find(asked) >= 0  # a table's zero vector is not a missing one
     table = Table.of(asked, vectors)

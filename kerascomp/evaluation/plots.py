@@ -16,8 +16,8 @@ WORST_RANK = 1000
 def curves(history: Mapping[str, Sequence[float]], name: str) -> str:
     """One training curve, with its validation curve if there is one."""
     axes = _axes("epoch", name.replace("_", " "))
-    series = {"training": history.get(name), "validation": history.get(f"val_{name}")}
-    series = {label: values for label, values in series.items() if values}
+    keys = {"training": name, "validation": f"val_{name}"}
+    series = {label: history[key] for label, key in keys.items() if key in history}
     for values in series.values():
         axes.plot(range(1, len(values) + 1), values, marker="o", markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -28,8 +28,8 @@ def score_retrieval(
     for query, item in dict.fromkeys(pairs):
         expected[query].append(place[item])
     queries, vectors, wanted = unit(embed(list(expected))), unit(embed(items)), list(expected.values())
-    covered, absent = queries.any(1), ~vectors.any(1)
-    ranks = []
+    covered, absent = np.asarray(queries.any(1)), ~vectors.any(1)
+    ranks: list[np.ndarray] = []
     for start in range(0, len(queries), _BATCH):
         batch = slice(start, start + _BATCH)
         cosines = queries[batch] @ vectors.T
