@@ -96,7 +96,7 @@ class Embedder:
         """Each word's parts, even if the table has the word. A word that is not split has none."""
         if not self.model.composer:
             raise KerascompError("these vectors have no splitter; train one with compose")
-        parts = [self._named(indices) for indices in self._inference.unknown(_strings(words))[2].tolist()]
+        parts = [self._named(indices) for indices in self.inference.unknown(_strings(words))[2].tolist()]
         return parts[0] if isinstance(words, str) else parts
 
     @overload
@@ -158,7 +158,7 @@ class Embedder:
             raise KerascompError("these vectors have no learned map; train one with retrofit")
         if vectors.shape[-1:] != (self.dimension,):
             raise KerascompError(f"vectors must have the shape [n, {self.dimension}], not {vectors.shape}")
-        return self._inference.transform(vectors.reshape(-1, self.dimension)).reshape(vectors.shape)
+        return self.inference.transform(vectors.reshape(-1, self.dimension)).reshape(vectors.shape)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write a model folder with its report.html, whole or not at all."""
@@ -183,7 +183,8 @@ class Embedder:
         return export(self.model, self.lookup, to, path, int8=int8, add=_strings(add), overwrite=overwrite)
 
     @property
-    def _inference(self) -> "Inference":
+    def inference(self) -> "Inference":
+        """The model's layers, built once, at first use."""
         with self._lock:
             if self._loaded is None:
                 from kerascomp.inference import Inference
@@ -204,7 +205,7 @@ class Embedder:
             return vectors, found, {}
         distinct: dict[str, int] = {}
         repeats = [distinct.setdefault(words[place], len(distinct)) for place in places.tolist()]
-        composed, sources, parts = self._inference.unknown(list(distinct))
+        composed, sources, parts = self.inference.unknown(list(distinct))
         vectors[places] = composed[repeats]
         return vectors, found, dict(zip(distinct, zip(sources.tolist(), parts, strict=True), strict=True))
 
@@ -216,7 +217,7 @@ class Embedder:
         words = self.model.composer.record.get("examples") if self.model.composer else None
         if not words:
             return []
-        vectors = self._inference.unknown(words)[0]
+        vectors = self.inference.unknown(words)[0]
         near = table_neighbours(self.model.finished, self.model.vocabulary, words, vectors, 5)
         return [
             {"word": word, "parts": parts, "neighbours": [neighbour for neighbour, _ in neighbours]}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
@@ -7,6 +9,7 @@ from kerascomp import KerascompError
 from kerascomp.evaluation.entailment import read_splits, score_entailment
 from kerascomp.evaluation.retrieval import score_retrieval
 from kerascomp.evaluation.similarity import score_similarity
+from kerascomp.model import Step
 
 
 def embedding(**vectors):
@@ -66,6 +69,16 @@ def test_a_folder_gives_its_own_splits(tmp_path):
         (tmp_path / f"{name}.tsv").write_text(f"{name}\tthing\tTrue\nother\tthing\tFalse\n")
     firsts = {name: [pairs[0][0] for pairs in split] for name, split in read_splits(tmp_path).items()}
     assert firsts == {"given": ["train", "test"], "lex": ["data_lex_train", "data_lex_test"]}
+
+
+def test_a_lear_model_is_also_scored_by_its_lengths(tmp_path):
+    for name in ("train.tsv", "test.tsv"):
+        (tmp_path / name).write_text("dog\tanimal\tTrue\nanimal\tdog\tFalse\n")
+    plain = kerascomp.load((["dog", "animal"], np.array([[1, 0], [3, 0]])))
+    lear = kerascomp.Embedder(replace(plain.model, retrofitters=(Step("lear", {}, {}, {}),)))
+    (result,) = kerascomp.evaluate({"plain": plain, "lear": lear}, entailment=[tmp_path])
+    assert (result.scores["lear"]["accuracy"], result.scores["lear"]["lear-m accuracy"]) == (0.5, 1)
+    assert "lear-m accuracy" not in result.scores["plain"]
 
 
 def test_the_public_files_are_read_as_they_are(data):
