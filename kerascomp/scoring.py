@@ -69,7 +69,7 @@ def evaluate(
 def _composing(embedder: Embedder) -> System:
     if not embedder.model.composer:
         return System(embedder.model)
-    return System(embedder.model, embedder._inference.compose, embedder.split)
+    return System(embedder.model, embedder.inference.compose, embedder.split)
 
 
 def _entailment(embedder: Embedder, train: Pairs, test: Pairs) -> dict[str, float | None]:
