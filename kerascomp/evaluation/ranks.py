@@ -30,10 +30,11 @@ def _ranks(centres: np.ndarray, targets: np.ndarray, dictionary: np.ndarray, own
     to_beat = np.einsum("ij,ij->i", centres, targets)
     closer = np.zeros(len(centres), np.int64)
     # Blocks that fit the cache make the counting cheap beside the product.
+    rows = 2**20 // min(max(len(centres), 256), 1024)
     for first in range(0, len(centres), 1024):
         words = slice(first, first + 1024)
-        for start in range(0, len(dictionary), 1024):
-            beats = dictionary[start : start + 1024] @ centres[words].T > to_beat[words]
+        for start in range(0, len(dictionary), rows):
+            beats = dictionary[start : start + rows] @ centres[words].T > to_beat[words]
             itself = np.flatnonzero((own[words] >= start) & (own[words] < start + len(beats)))
             beats[own[words][itself] - start, itself] = False
             closer[words] += beats.view(np.uint8).sum(axis=0, dtype=np.uint16)
@@ -49,5 +50,5 @@ def cosine_distances(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
     return 1 - np.einsum("ij,ij->i", unit(np.nan_to_num(predicted)), unit(observed))
 
 
-def quartiles(ranks: np.ndarray) -> list[float]:
-    return np.quantile(ranks, [0.25, 0.5, 0.75]).tolist()
+def quartiles(ranks: np.ndarray) -> list[int]:
+    return np.quantile(ranks, [0.25, 0.5, 0.75], method="inverted_cdf").tolist()

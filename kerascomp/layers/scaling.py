@@ -6,7 +6,8 @@ import tensorflow as tf
 LENGTH_FEATURES = 6
 
 
-def _unit(vectors: tf.Tensor) -> tf.Tensor:
+def unit(vectors: tf.Tensor) -> tf.Tensor:
+    """Rows at length 1. Zero stays zero."""
     return vectors * tf.math.rsqrt(tf.reduce_sum(vectors * vectors, axis=1, keepdims=True) + 1e-30)
 
 
@@ -26,11 +27,11 @@ class Scaling(keras.layers.Layer):
         self.built = True
 
     def call(self, vectors: tf.Tensor) -> tf.Tensor:
-        return (_unit(vectors / self.features) - self.mean * _present(vectors)) / self.spread
+        return (unit(vectors / self.features) - self.mean * _present(vectors)) / self.spread
 
     def direction(self, scaled: tf.Tensor) -> tf.Tensor:
         """Back in the table's space, at length 1."""
-        return _unit((scaled * self.spread + self.mean) * self.features)
+        return unit((scaled * self.spread + self.mean) * self.features)
 
     def typical_length(self, features: tf.Tensor) -> tf.Tensor:
         """The length that the table's own compounds have, by a regression on `length_features`."""

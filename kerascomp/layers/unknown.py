@@ -8,6 +8,7 @@ import tensorflow as tf
 from kerascomp.compounds.stock import MAX_LENGTH
 from kerascomp.layers import composers
 from kerascomp.layers.composers.base import Parts
+from kerascomp.layers.composers.spelling import PADDING, UNSEEN
 from kerascomp.layers.grams import gram_hashes
 from kerascomp.layers.letters import HashIndex, lengths
 from kerascomp.layers.scaling import Scaling, length_features
@@ -109,6 +110,11 @@ class UnknownWords(keras.layers.Layer):
             "head_id": self.head_ids(tf.cast(tf.where(spelled, SPELLED_ROW, head_rows), tf.int64)),
         }
 
+    def grams(self, keys: tf.Tensor, capital: tf.Tensor) -> tf.Tensor:
+        hashes = gram_hashes(keys, self.settings["gram_sizes"], capital)
+        ids = self.gram_ids(hashes)
+        return tf.where(ids >= 0, ids, tf.where(hashes != 0, UNSEEN, PADDING))
+
     def _join(
         self,
         modifier: tf.Tensor,
@@ -121,10 +127,11 @@ class UnknownWords(keras.layers.Layer):
         parts = {"modifier": self.scaling(modifier), "head": self.scaling(head)}
         parts |= self.part_ids(modifier_rows, head_rows, spelled)
         if self.spells:
-            # The query's own case is ignored, since search queries have none. A compound takes its head's.
-            own = tf.cast(tf.gather(self.capitals.value, tf.maximum(head_rows, 0)), tf.int32)
-            capital = tf.where(head_rows >= 0, own, int(self.settings["capitalised"])) > 0
-            parts["grams"] = self.gram_ids(gram_hashes(keys, self.settings["gram_sizes"], capital))
+            # The query's own case is ignored, since search queries have none. Where compounds are mostly
+            # capitalised, a word takes its head's case; elsewhere a capital would mean a name.
+            of_head = tf.cast(tf.gather(self.capitals.value, tf.maximum(head_rows, 0)), tf.int32)
+            capital = tf.where(head_rows >= 0, of_head, 1) * int(self.settings["capitalised"])
+            parts |= {"grams": self.grams(keys, capital > 0), "capital": tf.cast(capital, tf.float32)}
         length = self.scaling.typical_length(length_features(modifier, head, lengths(keys)))
         return self.scaling.direction(self.composer(parts)) * length
 

@@ -10,8 +10,8 @@ from kerascomp.learning.settings import choose, override, require
 @dataclass(frozen=True)
 class Settings:
     paper: bool = False  # Dima's normalisation, initial weights, squared error and Adagrad
-    epochs: int = 6  # at most: training stops after `patience` epochs without a gain
-    patience: int = 2
+    epochs: int = 0  # 0 chooses by the number of examples
+    patience: int = 3  # training stops after this many epochs without a gain
     batch: int = 512  # at most: few examples get smaller batches, unless `paper` is set
     learning_rate: float = 0.002
     table_factor: float = 50.0  # how much faster masks and n-grams learn
@@ -19,7 +19,10 @@ class Settings:
     max_validation: int = 4000
 
     def __post_init__(self) -> None:
-        require(self, positive="epochs patience batch learning_rate", fractions="validation")
+        require(self, positive="patience batch learning_rate", fractions="validation")
+
+    def epochs_for(self, examples: int) -> int:
+        return self.epochs or min(max(round(1_300_000 / examples), 4), 8)
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,23 @@ class TransWeightSettings(Settings):
 @dataclass(frozen=True)
 class SpellingSettings(Settings):
     grams: int = 400_000  # at most this many n-grams get a vector, the commonest first
-    shortest_gram: int = 3
+    shortest_gram: int = 0  # 0 chooses by the number of examples
     longest_gram: int = 5
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self, positive="shortest_gram longest_gram")
+        require(self, positive="longest_gram")
+
+    def gram_sizes(self, examples: int) -> list[int]:
+        """Short n-grams stand in for long ones that were never seen, which a large table hardly has."""
+        shortest = self.shortest_gram or (3 if examples < 100_000 else 4 if examples < 300_000 else 5)
+        return list(range(min(shortest, self.longest_gram), self.longest_gram + 1))
 
 
 @dataclass(frozen=True)
 class HybridSettings(SpellingSettings, WordSettings):
-    hidden: int = 1024
-    dropout: float = 0.3
+    hidden: int = 768
+    dropout: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,7 +78,7 @@ class Method:
 
 
 _SCALARS = Settings(epochs=2, learning_rate=0.02)
-_MATRICES = WordSettings(epochs=3, batch=128, min_uses=10, max_words=500, table_factor=2)
+_MATRICES = WordSettings(epochs=2, batch=128, min_uses=10, max_words=500, table_factor=5)
 
 METHODS = {
     "head": Method("Head", centred=False),

@@ -38,9 +38,7 @@ def build_layer(
     config: dict[str, Any] = {"method": method, "forms": splitter.index.size}
     config |= {"words": len(keys), "limit": len(keys), "rows": len(table.vectors)}
     if isinstance(settings, SpellingSettings):
-        gram_sizes = list(
-            range(min(settings.shortest_gram, settings.longest_gram), settings.longest_gram + 1)
-        )
+        gram_sizes = settings.gram_sizes(len(examples))
         own = capitals[table.rows[examples.whole]]
         config |= {"gram_sizes": gram_sizes, "capitalised": bool(own.mean() > 0.5)}
         wholes = [keys[word] for word in examples.whole]
@@ -62,6 +60,8 @@ def build_layer(
     layer.rows_of.assign(table.rows)
     layer.capitals.assign(capitals.astype(np.int8))
     _fit_scaling(layer, table, settings.paper, METHODS[method].centred)
+    if isinstance(layer.composer, composers.Hybrid):
+        layer.composer.origin.assign(layer.scaling.mean / layer.scaling.spread)
     return layer
 
 

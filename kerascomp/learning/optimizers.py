@@ -32,14 +32,20 @@ class SparseAdam(keras.optimizers.Optimizer):
     """AdamW for dense weights, and Adagrad with one accumulator a row for the tables of `Rows` layers.
 
     A table's rate is `table_factor` times the learning rate, so it follows the same schedule.
-    `dense_decay` is AdamW's weight decay; on a table it would touch every row.
+    `dense_decay` is AdamW's weight decay; on a table it would touch every row. With `caution`, a row
+    learns as if it had already been seen that many times, so that rare rows do not memorise their examples.
     """
 
     def __init__(
-        self, learning_rate: Any = 0.001, table_factor: float = 50.0, dense_decay: float = 0.0, **kwargs: Any
+        self,
+        learning_rate: Any = 0.001,
+        table_factor: float = 50.0,
+        dense_decay: float = 0.0,
+        caution: float = 0.0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate=learning_rate, **kwargs)
-        self.table_factor, self.dense_decay = table_factor, dense_decay
+        self.table_factor, self.dense_decay, self.caution = table_factor, dense_decay, caution
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
@@ -56,9 +62,11 @@ class SparseAdam(keras.optimizers.Optimizer):
             if not isinstance(gradient, tf.IndexedSlices):
                 gradient = tf.IndexedSlices(gradient, tf.range(variable.shape[0]))
             ids, rows = _summed(gradient)
-            squares = tf.gather(square.value, ids) + tf.reduce_mean(rows**2, axis=1, keepdims=True)
+            new = tf.reduce_mean(tf.square(rows), axis=1, keepdims=True)
+            squares = tf.gather(square.value, ids) + new
             square.value.scatter_update(tf.IndexedSlices(squares, ids))
-            rate = learning_rate * self.table_factor * tf.math.rsqrt(squares + 1e-16)
+            seen = squares + self.caution * tf.reduce_mean(new) + 1e-16
+            rate = learning_rate * self.table_factor * tf.math.rsqrt(seen)
             self.assign_sub(variable, tf.IndexedSlices(rows * rate, ids))
             return
         gradient = tf.convert_to_tensor(gradient)
@@ -70,7 +78,11 @@ class SparseAdam(keras.optimizers.Optimizer):
         self.assign_sub(variable, step + variable * (learning_rate * self.dense_decay))
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"table_factor": self.table_factor, "dense_decay": self.dense_decay}
+        return super().get_config() | {
+            "table_factor": self.table_factor,
+            "dense_decay": self.dense_decay,
+            "caution": self.caution,
+        }
 
 
 def one_cycle(peak: float, steps: int) -> keras.optimizers.schedules.LearningRateSchedule:

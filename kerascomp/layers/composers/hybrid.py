@@ -1,69 +1,67 @@
-"""The composers that also read a word's letters."""
+"""The default composer."""
 
-import keras
 import tensorflow as tf
 
-from kerascomp.layers.composers.base import Composer, Parts, register
+from kerascomp.layers.composers.base import Parts, register
 from kerascomp.layers.composers.masks import Masked
 from kerascomp.layers.composers.matrices import WideLayer
-from kerascomp.layers.rows import Rows
+from kerascomp.layers.composers.spelling import PADDING, UNSEEN, GramBag
+from kerascomp.layers.scaling import unit
 
-X = dict(power=1.0, gdrop=0.0, bias=0, masked_wide=1)
-
-
-class GramBag(Rows):
-    """The mean row of each word's ids [n, any], skipping -1."""
-
-    def call(self, ids: tf.Tensor, training: bool = False) -> tf.Tensor:
-        used = ids >= 0
-        counts = tf.reduce_sum(tf.cast(ids >= -1, tf.float32), axis=1, keepdims=True)
-        if training and X["gdrop"]:
-            used &= tf.random.uniform(tf.shape(ids)) > X["gdrop"]
-            counts *= 1 - X["gdrop"]
-        # Most ids are padding, so only the others are read. An extra word keeps the list from being empty.
-        ids, used = tf.pad(ids, [[0, 1], [0, 0]]), tf.concat([used, tf.ones_like(used[:1])], axis=0)
-        places = tf.where(used)
-        rows = self.gather(tf.gather_nd(ids, places))
-        sums = tf.math.unsorted_segment_sum(rows, tf.cast(places[:, 0], tf.int32), tf.shape(ids)[0])
-        return sums[:-1] / tf.maximum(counts, 1) ** X["power"] * 30 ** (X["power"] - 0.5)
-
-
-@register
-class Spelling(Composer):
-    """p = the mean of the word's letter n-grams' vectors, as in fastText. It ignores u and v."""
-
-    OPTIONS = {"grams": 0}
-
-    def make_weights(self) -> None:
-        self.bag = GramBag(self.options["grams"], self.dimension)
-
-    def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
-        return self.bag(parts["grams"], training=training)
+CLUES = 5
 
 
 @register
 class Hybrid(Masked):
-    """p = a · W x + b · W₂ ReLU(W₁ x) + c · (mean n-gram vector), with x = [u ⊙ u′; v ⊙ v″]."""
+    """p = g · unit(from parts) + (1 − g) · unit(from letters), where
 
-    OPTIONS = {"grams": 0, "hidden": 1024, "dropout": 0.3}
+    - from parts = W [u ⊙ u′; v ⊙ v″] + W₂ ReLU(W₁ [u; v; capital]);
+    - from letters is what `Spelling` gives;
+    - g = sigmoid(`gate` · clues). Training leaves `gate` alone, since n-grams can memorise their own
+      examples and would always win there: `compose` fits it on held-out words.
+
+    Where inputs are centred, `origin` is what has been taken off, so that lengths are true ones.
+    """
+
+    OPTIONS = {"grams": 0, "hidden": 768, "dropout": 0.25}
 
     def make_weights(self) -> None:
         super().make_weights()
         size = self.dimension
         self.matrix = self.add_matrix("matrix")
-        self.wide = WideLayer(2 * size, self.options["hidden"], size, self.options["dropout"])
+        self.wide = WideLayer(2 * size + 1, self.options["hidden"], size, self.options["dropout"])
         self.bag = GramBag(self.options["grams"], size)
-        self.mix = self.add_weight(name="mix", shape=(3,), initializer="ones", trainable=False)
+        self.gate = self.add_weight(name="gate", shape=(CLUES, 1), initializer="zeros", trainable=False)
+        self.origin = self.add_weight(name="origin", shape=(size,), initializer="zeros", trainable=False)
 
-    def terms(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
-        masked = tf.concat(self.masked(parts), axis=1)
-        plain = masked if X["masked_wide"] else tf.concat([parts["modifier"], parts["head"]], axis=1)
-        return [
-            masked @ self.matrix,
-            self.wide(plain, training=training),
-            self.bag(parts["grams"], training=training),
+    def estimates(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
+        """From parts and from letters."""
+        plain = tf.concat([parts["modifier"], parts["head"], parts["capital"][:, None]], axis=1)
+        from_parts = tf.concat(self.masked(parts), axis=1) @ self.matrix + self.wide(plain, training=training)
+        return [from_parts, self.bag(parts["grams"])]
+
+    def evidence(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
+        """The two estimates at length 1, and the clues [n, CLUES] to which of them is better."""
+        from_parts, from_letters = (
+            unit(vectors + self.origin) for vectors in self.estimates(parts, training)
+        )
+        grams = parts["grams"]
+        total = tf.maximum(tf.reduce_sum(tf.cast(grams != PADDING, tf.float32), axis=1), 1)
+        # Ids go by frequency, so a high one is an n-gram that few words have taught.
+        rarity = tf.reduce_sum(tf.cast(tf.maximum(grams, 0), tf.float32), axis=1) / max(self.bag.count, 1)
+        clues = [
+            tf.ones_like(total),
+            tf.cast(tf.reduce_sum(tf.abs(parts["modifier"]), axis=1) > 0, tf.float32),
+            tf.reduce_sum(tf.cast(grams == UNSEEN, tf.float32), axis=1) / total,
+            rarity / total,
+            tf.reduce_sum(from_parts * from_letters, axis=1),
         ]
+        return [from_parts, from_letters, tf.stack(clues, axis=1)]
+
+    @staticmethod
+    def blend(from_parts: tf.Tensor, from_letters: tf.Tensor, clues: tf.Tensor, gate: tf.Tensor) -> tf.Tensor:
+        return from_letters + tf.sigmoid(clues @ gate) * (from_parts - from_letters)
 
     def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
-        linear, wide, spelled = self.terms(parts, training)
-        return self.mix[0] * linear + self.mix[1] * wide + self.mix[2] * spelled
+        from_parts, from_letters, clues = self.evidence(parts, training)
+        return self.blend(from_parts, from_letters, clues, self.gate) - self.origin

@@ -1,0 +1,104 @@
+"""Scoring composers and splitters on a list of compounds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kerascomp.compounds.examples import find_triples
+from kerascomp.compounds.lists import Compound
+from kerascomp.errors import log
+from kerascomp.evaluation.ranks import cosine_distances, quartiles, rank_observations, rank_predictions
+from kerascomp.evaluation.results import Result
+from kerascomp.evaluation.significance import rank_tests
+from kerascomp.model import Model
+from kerascomp.vectors.table import unit
+
+DICTIONARY = 100_000  # the most frequent rows, among which a prediction is ranked
+
+
+class System(NamedTuple):
+    """A model and its functions. One without a composer is scored as the mean of the parts."""
+
+    model: Model
+    compose: Callable[[np.ndarray, np.ndarray, list[str]], np.ndarray] | None = None
+    split: Callable[[list[str]], list[list[str]]] | None = None
+
+
+def evaluate_compounds(systems: Mapping[str, System], compounds: Sequence[Compound], name: str) -> Result:
+    """Every system is scored on the same compounds: those that all tables have and that none trained on."""
+    compounds = list({compound.word: compound for compound in reversed(compounds)}.values())[::-1]
+    # The table's own entry is the observed vector, even where a composed one would outrank it.
+    models = {system: Model(m.table, characters=m.characters) for system, (m, _, _) in systems.items()}
+    triples = {system: find_triples(compounds, m.table, m.vocabulary) for system, m in models.items()}
+    covered = {system: (found >= 0).all(axis=1) for system, found in triples.items()}
+    trained = {system: _trained_on(systems[system].model, found[:, 0]) for system, found in triples.items()}
+    unseen = ~np.any(list(trained.values()), axis=0)
+    scored = unseen & np.all(list(covered.values()), axis=0)
+    if (~unseen).sum() > scored.sum():
+        log.info("Most of these compounds were trained on. To score them, train with --exclude.")
+
+    scores, ranks = {}, {}
+    for system, (model, compose, split) in systems.items():
+        row: dict[str, Any] = {"coverage": float(covered[system].mean())}
+        row |= {"trained on": int(trained[system].sum()), "scored": int(scored.sum())}
+        if scored.any():
+            vectors, (whole, modifier, head) = (
+                model.table.vectors,
+                model.table.rows[triples[system][scored]].T,
+            )
+            words = [compounds[index].word for index in np.flatnonzero(scored)]
+            predicted = compose(modifier, head, words) if compose else (vectors[modifier] + vectors[head]) / 2
+            measures, ranks[system] = score_vectors(
+                predicted, vectors[whole], unit(vectors[:DICTIONARY]), whole
+            )
+            row |= measures
+        if split and unseen.any():
+            listed = [compounds[index] for index in np.flatnonzero(unseen)]
+            row |= score_splits(split([compound.word for compound in listed]), listed, model.vocabulary.fold)
+        scores[system] = row
+    return Result(
+        "compounds", name, scores, {key: value.tolist() for key, value in ranks.items()}, rank_tests(ranks)
+    )
+
+
+def _trained_on(model: Model, words: np.ndarray) -> np.ndarray:
+    """Whether the composer learned from these words, in any case or through a shared row."""
+    if not model.composer:
+        return np.zeros(len(words), bool)
+    rows, keys, trained = model.table.rows, model.vocabulary.keys, model.composer.arrays["trained"]
+    trained = trained[trained < len(keys)]
+    trained_keys = {keys[word] for word in trained.tolist()}
+    return (words >= 0) & (
+        np.isin(rows[words], rows[trained]) | [keys[word] in trained_keys for word in words]
+    )
+
+
+def score_vectors(
+    predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
+) -> tuple[dict[str, Any], np.ndarray]:
+    """The scores, and each word's rank as Dima (2015) counts it. See `rank_predictions` for the arguments."""
+    ranks = rank_predictions(predicted, observed, dictionary, own)
+    scores = {
+        "distance": float(cosine_distances(predicted, observed).mean()),
+        "squared error": float(np.square(np.nan_to_num(predicted) - observed).mean()),
+        "first": float((ranks == 1).mean()),
+        "rank quartiles 2015": quartiles(ranks),
+        "rank quartiles 2019": quartiles(rank_observations(predicted, observed, dictionary, own)),
+        "dictionary": len(dictionary),
+    }
+    return scores, ranks
+
+
+def score_splits(
+    found: Sequence[Sequence[str]], compounds: Sequence[Compound], fold: Callable[[str], str]
+) -> dict[str, float]:
+    """The shares of right heads and of wholly right splits, whatever their case. Declining is wrong."""
+    pairs = [
+        (list(map(fold, parts)), [fold(compound.modifier), fold(compound.head)])
+        for parts, compound in zip(found, compounds, strict=True)
+    ]
+    return {
+        "head right": float(np.mean([parts[-1:] == gold[-1:] for parts, gold in pairs])),
+        "both right": float(np.mean([parts == gold for parts, gold in pairs])),
+    }

@@ -1,0 +1,113 @@
+"""The withheld-words benchmark: vectors for compounds that have been taken out of the table.
+
+python -m training.withheld de VECTORS wikidata-de.tsv -o RESULTS
+python -m training.withheld en VECTORS sigmorphon-en.tsv --roots sigmorphon-en-roots.txt -o RESULTS
+"""
+
+import logging
+import string
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from kerascomp import Embedder
+from kerascomp.compounds.lists import Compound, read_compounds
+from kerascomp.compounds.mining import mine
+from kerascomp.evaluation.compounds import DICTIONARY, score_splits, score_vectors
+from kerascomp.inference import Inference
+from kerascomp.learning.compose import compose
+from kerascomp.learning.compose_methods import METHODS
+from kerascomp.lists import read_words
+from kerascomp.model import MISSING, Model
+from kerascomp.vectors.sources import read_table
+from kerascomp.vectors.table import Table, unit
+from training.recipes import cached, print_table
+from training.withholding import covered, well_formed, withhold
+
+
+def score_method(model: Model, test: list[Compound], observed: np.ndarray) -> dict[str, Any]:
+    inference, table = Inference(model), model.table
+    predicted, sources, parts = inference.unknown([compound.word for compound in test])
+    # A baseline that cannot spell gets the gold parts where the splitter declines, and not a zero.
+    declined = np.flatnonzero(sources == MISSING)
+    if model.composer and model.composer.method != "hybrid":
+        words, *gold = ([test[index][column] for index in declined] for column in range(3))
+        modifiers, heads = (table.rows[model.vocabulary.find(column)] for column in gold)
+        predicted[declined] = inference.compose(modifiers, heads, words)
+
+    dictionary = unit(table.vectors[:DICTIONARY])
+    scores = score_vectors(predicted, observed, dictionary, np.full(len(test), -1))[0]
+    lengths = [np.median(np.linalg.norm(vectors, axis=1)) for vectors in (predicted, observed)]
+    found = [[table.words[word] for word in row if word >= 0] for row in parts]
+    scores |= {"distance": f"{scores['distance']:.4f}", "length": float(lengths[0] / lengths[1])}
+    scores |= score_splits(found, test, model.vocabulary.fold) | {"split": float((parts[:, 0] >= 0).mean())}
+    return scores | {"noise missing": float((inference.unknown(noise())[1] == MISSING).mean())}
+
+
+def noise(count: int = 2000) -> list[str]:
+    """Random strings of 5 to 14 letters."""
+    random = np.random.default_rng(0)
+    return [
+        "".join(random.choice(list(string.ascii_lowercase), size)) for size in random.integers(5, 15, count)
+    ]
+
+
+def score_roots(table: Table, roots: Sequence[str]) -> dict[str, Any]:
+    """How many simple words are split. They are withheld by themselves, to leave the compounds' parts alone."""
+    # Withholding all that begins like a short root would leave little of the table.
+    known = sorted({root for root in roots if len(root) > 3} & set(table.words))
+    splitter = Embedder(compose(Model(withhold(table, known)), method="addition"))
+    return {
+        "simple words": len(known),
+        "split": float(np.mean([bool(parts) for parts in splitter.split(known)])),
+    }
+
+
+@click.command(help=__doc__)
+@click.argument("language", type=click.Choice(["de", "en"]))
+@click.argument("vectors")
+@click.argument("compounds")
+@click.option("--roots", help="Simple words, one a line.")
+@click.option("--method", "methods", multiple=True, type=click.Choice(list(METHODS)), help="Default: all.")
+@click.option("-o", "output", type=Path, required=True, help="A folder for results; a rerun resumes from it.")
+@click.option("--keep", is_flag=True, help="Also save each model there.")
+def main(
+    language: str,
+    vectors: str,
+    compounds: str,
+    roots: str | None,
+    methods: tuple[str, ...],
+    output: Path,
+    keep: bool,
+) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    full = read_table(vectors)
+    test = covered(well_formed(read_compounds(compounds, "utf-8"), language), full)
+    observed = full.vectors[full.rows[Model(full).vocabulary.find([compound.word for compound in test])]]
+    if roots:
+        print_table(
+            {"roots": cached(output / "roots.json", partial(score_roots, full, read_words(roots, "utf-8")))}
+        )
+    model = Model(withhold(full, [c.word for c in test], keep={part for c in test for part in c[1:]}))
+    print(f"{len(test):,} compounds; {len(full.words) - len(model.table.words):,} words withheld.\n")
+    del full
+    mined = cache(lambda: mine(model.table, model.vocabulary.keys))
+
+    def run(method: str) -> dict[str, Any]:
+        trained = compose(model, method=method, mined=mined())
+        if keep:
+            Embedder(trained).save(output / method, overwrite=True)
+        return score_method(trained, test, observed)
+
+    output.mkdir(parents=True, exist_ok=True)
+    print_table(
+        {method: cached(output / f"{method}.json", partial(run, method)) for method in methods or METHODS}
+    )
+
+
+if __name__ == "__main__":
+    main()
