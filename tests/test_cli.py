@@ -133,6 +133,20 @@ def test_evaluate_puts_sources_side_by_side(command):
     assert "Retrieval: searches.tsv" in Path("report.html").read_text("utf-8")
 
 
+def test_evaluate_scores_compounds_that_training_left_out(command):
+    heads = {"Kinder": "Zimmer", "Sommer": "Reifen", "Winter": "Reifen", "Öl": "Preis"}
+    compounds = {modifier + head.lower(): (modifier, head) for modifier, head in heads.items()}
+    Path("gold.tsv").write_text("".join(f"{w}\t{m}\t{h}\n" for w, (m, h) in compounds.items()), "utf-8")
+    Path("exclude.txt").write_text("\n".join(compounds), "utf-8")
+    assert command(*"compose sample:de -o head --method head --exclude exclude.txt".split()).status == 0
+    result = command(*"evaluate sample:de head --compounds gold.tsv --json --report report.html".split())
+    mean, head, test = objects(result)
+    assert (head["trained on"], head["scored"], head["head right"]) == (0, 4, 1)
+    assert mean["distance"] < head["distance"]
+    assert (test["test"], test["systems"]) == ("Wilcoxon", "sample:de, head")
+    assert "Ranks of the true vectors" in Path("report.html").read_text("utf-8")
+
+
 def test_retrofit_then_compose_then_export(command):
     Path("graph.tsv").write_text("Sofa\tlike\tCouch\nSommer\tunlike\tWinter\nAuto\tlike\tWagen\n")
     Path("exclude.txt").write_text("Auto\n")
