@@ -70,11 +70,12 @@ def test_words_stay_text(browser, retrofitted, tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_an_evaluation_shows_scores_ranks_and_tests(browser, tmp_path):
+    test = {"test": "Wilcoxon", "systems": "a, b", "p": 0.00002}
     results = [
         Result("similarity", MARKUP, {MARKUP: {"spearman": 0.25}, "empty": {"spearman": None}}),
-        Result("compounds", "list", {MARKUP: {"q2": 3}}, {MARKUP: [1, 3, 5000]}, [{"p": 0.00002}]),
+        Result("compounds", "list", {MARKUP: {"q2": 3}}, {MARKUP: [1, 3, 5000]}, [test]),
     ]
     (tmp_path / "report.html").write_text(evaluation_report(results), "utf-8")
     assert show(browser, tmp_path / "report.html").count(MARKUP) == 3
-    assert texts(browser, "td, li") == ["0.250", "-", "3", "p 2.0e-05"]
+    assert texts(browser, "td, li") == ["0.250", "-", "3", "Wilcoxon test of a, b: p = 2.0e-05"]
     assert len(texts(browser, "img")) == 2 and texts(browser, "script, b") == []

@@ -81,7 +81,7 @@ def _result_objects(result: Result) -> Iterator[dict[str, Any]]:
 def _result_lines(result: Result) -> Iterator[str]:
     yield f"{result.task}: {result.data}"
     yield from columns(score_rows(result.scores))
-    yield from (f"  {cell(test)}" for test in result.tests)
+    yield from (f"  {line}" for line in result.test_lines())
 
 
 @click.command()

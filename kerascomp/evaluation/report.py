@@ -36,7 +36,7 @@ def evaluation_report(results: Sequence[Result]) -> str:
         {
             "title": f"{result.task.capitalize()}: {result.data}",
             "scores": score_rows(result.scores),
-            "tests": result.tests,
+            "tests": result.test_lines(),
             "pictures": list(_result_pictures(result)),
         }
         for result in results

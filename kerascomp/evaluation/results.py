@@ -17,7 +17,10 @@ class Result:
     data: str
     scores: Scores
     ranks: Mapping[str, list[int]] = field(default_factory=dict)  # for the rank plot
-    tests: list[dict[str, Any]] = field(default_factory=list)  # of significance
+    tests: list[dict[str, Any]] = field(default_factory=list)  # of significance: test, systems and p
+
+    def test_lines(self) -> list[str]:
+        return [f"{test['test']} test of {test['systems']}: p = {cell(test['p'])}" for test in self.tests]
 
 
 def cell(value: Any) -> str:
@@ -31,8 +34,6 @@ def cell(value: Any) -> str:
             return f"{value:,}"
         case float():
             return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
-        case Mapping():
-            return ", ".join(f"{name} {cell(item)}" for name, item in value.items())
         case [float(low), float(high)]:
             return f"{cell(low)} to {cell(high)}"
         case list() | tuple():
