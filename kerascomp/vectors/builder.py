@@ -89,7 +89,7 @@ def rows_from(start: int) -> Place:
 
 
 def check_finite(vectors: np.ndarray, place: Place) -> None:
-    if not np.isfinite(vectors).all():
+    if not np.isfinite([vectors.min(initial=0), vectors.max(initial=0)]).all():  # needs no second array
         row = int(np.isfinite(vectors).all(axis=1).argmin())
         raise KerascompError(f"{place(row)}: a value is nan, inf or too large for float32")
 
