@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 from export_cases import EXAMPLES, WORDS, assert_close
 
+import kerascomp
 from kerascomp.layers import WordEmbedding
 
 TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Sofa"]]
@@ -20,16 +21,17 @@ def averaging(layer, ragged):
 def test_the_keras_export_reloads_in_safe_mode(complete, tmp_path):
     model = keras.saving.load_model(complete.export("keras", tmp_path / "m.keras"), safe_mode=True)
     assert_close(model.predict(tf.constant(WORDS), verbose=0), complete.embed(WORDS))
-    assert not model.trainable_weights
+    assert [weight.path for weight in model.trainable_weights] == []
     assert (tmp_path / "m.keras").stat().st_size < 1.05 * sum(w.numpy().nbytes for w in model.weights)
     assert sum(tuple(w.shape) == complete.model.table.vectors.shape for w in model.weights) == 1
 
 
 @pytest.mark.parametrize("ragged", [False, True])
-def test_padding_is_masked(complete, ragged):
-    model = averaging(WordEmbedding.from_model(complete.model), ragged)
+def test_padding_is_masked(ragged):
+    table = kerascomp.load("sample:de")
+    model = averaging(WordEmbedding.from_model(table.model), ragged)
     batch = tf.ragged.constant(TOKENS) if ragged else tf.constant(PADDED)
-    assert_close(model.predict(batch, verbose=0), [complete.embed(words).mean(axis=0) for words in TOKENS])
+    assert_close(model.predict(batch, verbose=0), [table.embed(words).mean(axis=0) for words in TOKENS])
 
 
 def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
@@ -44,7 +46,7 @@ def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
     layer = keras.saving.load_model(tmp_path / "m.keras", safe_mode=True).layers[1]
     words = tf.constant(["Tisch", "Gartensofa", "Regen"])
     assert layer.trainable_weights
-    assert not layer.word_vectors.unknown.trainable_weights
+    assert not any(weight.trainable for weight in layer.word_vectors.unknown.weights)
     assert_close(layer(words), model.layers[1](words).numpy())
     assert (np.abs(layer(words) - before).max(axis=1)[:2] > 1e-5).all()
     assert_close(complete.embed(["Tisch", "Gartensofa", "Regen"]), before)

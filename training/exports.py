@@ -60,7 +60,8 @@ def report(name: str, embedder: Embedder) -> None:
         cosine = (unit(actual) * unit(expected)).sum(axis=1)[lengths > 0].min()
         print(
             f"{name:18} {to + ' --int8' * int8:14} {size / 1e6:7.1f} MB,"
-            f" {size / own_size(embedder):.3f} of the model; largest error {error:.1e}, lowest cosine {cosine:.5f}",
+            f" {size / own_size(embedder):.3f} of the model;"
+            f" largest error {error:.1e}, lowest cosine {cosine:.5f}",
             flush=True,
         )
 

@@ -38,7 +38,7 @@ class WordVectors(keras.layers.Layer):
         super().__init__(**kwargs)
         self.lookup, self.table, self.unknown = lookup, table, unknown
         self.retrofitters = list(retrofitters)
-        self.trainable = self.trainable  # passes it on to the layers within
+        self._pass_on_trainable(self.trainable)
         self.built = True
 
     @classmethod
@@ -101,12 +101,12 @@ class WordVectors(keras.layers.Layer):
             vectors = retrofitter(vectors, rows, hashes)
         return vectors
 
-    @keras.layers.Layer.trainable.setter
-    def trainable(self, value: bool) -> None:
-        """The composer gets no gradient, and so stays frozen."""
+    def _pass_on_trainable(self, value: bool) -> None:
         keras.layers.Layer.trainable.fset(self, value)
         if self.unknown is not None:
-            self.unknown.trainable = False
+            self.unknown.trainable = False  # it gets no gradient
+
+    trainable = keras.layers.Layer.trainable.setter(_pass_on_trainable)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
@@ -123,7 +123,10 @@ class WordVectors(keras.layers.Layer):
             "lookup": Lookup.from_config(config["lookup"]),
             "table": table,
             "unknown": config["unknown"] and UnknownWords(config["unknown"], table),
-            "retrofitters": [Retrofitter.from_config(part) for part in config["retrofitters"]],
+            # Keras passes `trainable` on to inner layers only when it changes, so these start unfrozen.
+            "retrofitters": [
+                Retrofitter.from_config(part | {"trainable": True}) for part in config["retrofitters"]
+            ],
         }
         return cls(**config | layers)
 
