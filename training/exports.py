@@ -86,7 +86,7 @@ def methods(names: tuple[str, ...]) -> None:
         if name in compose_methods.METHODS:
             report(name, kerascomp.train_composer("sample:de", method=name, epochs=1))
         else:
-            report(name, kerascomp.train_retrofitter("sample:en", method=name, epochs=1))
+            report(name, kerascomp.train_retrofitter("sample:en", method=name, epochs=1, limit=3000))
 
 
 if __name__ == "__main__":
