@@ -33,7 +33,7 @@ class Inference:
         self._transform = _traced_on_use(self._transform_graph, vectors)
 
     def unknown(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The words' vectors, sources and parts (indices of words, padded with -1), as if the table lacked them."""
+        """Vectors, sources and parts (indices of words, padded with -1), as if the table lacked the words."""
         keys = self._fold(words) or [""]
         # Words of a like length share a batch, so that little of the work is padding.
         order = np.argsort([len(key) for key in keys], kind="stable")

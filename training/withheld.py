@@ -57,7 +57,7 @@ def noise(count: int = 2000) -> list[str]:
 
 
 def score_roots(table: Table, roots: Sequence[str]) -> dict[str, Any]:
-    """How many simple words are split. They are withheld by themselves, to leave the compounds' parts alone."""
+    """How many simple words are split. They are withheld apart from the compounds, whose parts they are."""
     # Withholding all that begins like a short root would leave little of the table.
     known = sorted({root for root in roots if len(root) > 3} & set(table.words))
     splitter = Embedder(compose(Model(withhold(table, known)), method="addition"))

@@ -14,7 +14,7 @@ class Cuts:
     """Arrays with an entry for each cut. Those in pairs hold the modifier's, then the head's.
 
     `whole` is the word that is cut, `used` are the parts' numbers in `forms`, and `fits` are their cosines
-    to the whole. At most one cut of a word is `real`. `listed` are triples (whole, modifier, head) known to be.
+    to the whole. At most one cut of a word is `real`; those of `listed` triples always are.
     """
 
     def __init__(self, stock: Stock, listed: np.ndarray) -> None:
@@ -91,9 +91,11 @@ class Cuts:
             ending: [edit for edit, count in counts.items() if any(edit) and count > 0.12 * counts.total()]
             for ending, counts in habits.items()
         }
-        for key, words in self.stock.variants.items():
+        common = [edit for edit, share in modifiers.edits.items() if any(edit) and share > 0.1]
+        for key, (word, *_) in self.stock.variants.items():
             modifiers.number(key)
             if not has_digit(key):
                 heads.number(key)
-                for edit in usual.get(key[-2:], ()) if words[0] < 100_000 and len(key) > 3 else ():
-                    modifiers.number(edit.apply(key))
+                if word < 100_000 and len(key) > 3:
+                    for edit in usual.get(key[-2:], []) + (common if word < 30_000 else []):
+                        modifiers.number(edit.apply(key))

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -25,30 +24,32 @@ class Edit(NamedTuple):
         """The form of a word."""
         return key.removesuffix(self.ending) + self.link
 
-    def undo(self, form: str) -> list[str]:
-        """The keys that a form may stand for. A link may have brought an accent: `Büch-er` → `Buch`."""
-        if not form.endswith(self.link) or (any(self) and len(form) - len(self.link) < 3):
-            return []
-        key = form.removesuffix(self.link) + self.ending
-        if not self.link or key.isascii():
-            return [key]
-        return list(dict.fromkeys([key, _LAST_ACCENT.sub("", key)]))
-
-    def options(self, form: str, stock: Stock) -> Iterator[tuple[int, float]]:
+    def options(self, form: str, stock: Stock) -> list[tuple[int, float]]:
         """The words that a form may stand for, each with a bonus on the scale of a cosine."""
-        for key in self.undo(form):
-            words = stock.variants.get(key, ())
-            for word in words:
-                # A rarer case (`tisch` beside `Tisch`) is often a slip, so its rarity counts more.
-                rarity = stock.frequency_bonus[words[0]] - stock.frequency_bonus[word]
-                bonus = 1.5 * stock.frequency_bonus[word] - 3 * rarity - 0.06 * len(self.ending)
-                if not any(self) or form not in stock.variants:
-                    yield word, bonus
-                elif self._is_base(word, form, stock):
-                    # `Kinder` fits `Kinderbett` better than `Kind` does, yet `Kind` is the word. So the base
-                    # wins if the two are close in meaning, as `Bauer` and `Bau` are not.
-                    closeness = (stock.direction(stock.variants[form]) @ stock.direction(word)).max()
-                    yield word, bonus + 0.35 * (closeness > 0.45)
+        link, ending = self
+        if not form.endswith(link) or ((link or ending) and len(form) - len(link) < 3):
+            return []
+        key = form.removesuffix(link) + ending
+        words = stock.variants.get(key)
+        found = self._weigh(words, form, stock) if words else []
+        # A link may have brought an accent with it: `Büch-er` → `Buch`.
+        if link and not key.isascii() and (plain := _LAST_ACCENT.sub("", key)) != key:
+            found += self._weigh(stock.variants.get(plain, []), form, stock)
+        return found
+
+    def _weigh(self, words: list[int], form: str, stock: Stock) -> list[tuple[int, float]]:
+        found, frequency = [], stock.frequency_bonus.item
+        for word in words:
+            # A rarer case (`tisch` beside `Tisch`) is often a slip, so its rarity counts more.
+            bonus = 4.5 * frequency(word) - 3 * frequency(words[0]) - 0.06 * len(self.ending)
+            if not any(self) or form not in stock.variants:
+                found.append((word, bonus))
+            elif self._is_base(word, form, stock):
+                # `Kinder` fits `Kinderbett` better than `Kind` does, yet `Kind` is the word. So the base
+                # wins if the two are close in meaning, as `Bauer` and `Bau` are not.
+                closeness = (stock.direction(stock.variants[form]) @ stock.direction(word)).max()
+                found.append((word, bonus + 0.35 * (closeness > 0.45)))
+        return found
 
     def _is_base(self, word: int, form: str, stock: Stock) -> bool:
         """Whether a form that is a word itself may still be a form of `word`."""

@@ -20,7 +20,7 @@ def rank_predictions(
 def rank_observations(
     predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
-    """Dima et al. (2019): 1 + the number of words that are closer to the observed vector than the prediction is."""
+    """Dima et al. (2019): 1 + the number of words closer to the observed vector than the prediction is."""
     return _ranks(observed, predicted, dictionary, own)
 
 

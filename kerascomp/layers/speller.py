@@ -39,7 +39,7 @@ class Speller(keras.layers.Layer):
         return (total > 0) & (lengths(keys) >= 3) & ~digits
 
     def nearest(self, keys: tf.Tensor, splitter: Splitter, limit: int) -> tf.Tensor:
-        """int32 [n]: the most frequent word that is one typo, or an ending of up to three letters, away; or -1."""
+        """int32 [n]: the most frequent word that is one typo or a short ending away, or -1."""
         prefixes, shorter = prefix_hashes(keys), deletions(keys)
         stem_sizes = lengths(keys)[:, None] - tf.constant([2, 3])
         stems = tf.gather(prefixes, tf.maximum(stem_sizes, 0), batch_dims=1) * tf.cast(

@@ -83,7 +83,7 @@ class Splitter(keras.layers.Layer):
         positions = tf.range(tf.shape(prefixes)[1])
         start, stop = tf.reshape(positions, [1, -1, 1]), tf.reshape(positions, [1, 1, -1])
 
-        # [word, start, stop]: the score of the part that lies between two cuts. Only real spans are looked up.
+        # [word, start, stop]: the score of the part between two cuts. Only real spans are looked up.
         fenced = (tf.expand_dims(separated, 2) | (start == 0)) & (
             tf.expand_dims(separated, 1) | (stop == size)
         )

@@ -35,7 +35,7 @@ def compose(
     settings: Mapping[str, Any] | None = None,
     mined: Mined | None = None,
 ) -> Model:
-    """The model with a new splitter and composer. `mined` saves time when methods are compared on one table."""
+    """The model with a new splitter and composer. `mined` lets several methods share the mining."""
     chosen = settings_for(method, settings or {})
     table, vocabulary = model.table, replace(model, composer=None).vocabulary
     keys = vocabulary.keys
@@ -83,7 +83,7 @@ def compose(
 
 
 def _excluded(table: Table, keys: list[str], excluded_keys: list[str]) -> np.ndarray:
-    """For each word, whether it is excluded: in any case or inflection, or by sharing a row with one that is."""
+    """For each word, whether it is excluded: in any case or inflection, or through a shared row."""
     if not excluded_keys:
         return np.zeros(len(keys), bool)
     family = families(keys + excluded_keys)

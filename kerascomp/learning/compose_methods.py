@@ -75,24 +75,25 @@ class Method:
     settings: Settings = Settings()
     centred: bool = True  # whether the vectors' mean is taken off before composing
     word_matrices: bool = False  # whether a word's own weights are a matrix, and not a mask
+    paper_rate: float = 0.01  # Adagrad's, for the paper's training
 
 
 _SCALARS = Settings(epochs=2, learning_rate=0.02)
-_MATRICES = WordSettings(epochs=2, batch=128, min_uses=10, max_words=500, table_factor=5)
+_MATRICES = WordSettings(epochs=2, batch=128, min_uses=10, max_words=1000, table_factor=5)
 
 METHODS = {
     "head": Method("Head", centred=False),
     "modifier": Method("Modifier", centred=False),
     "multiply": Method("Multiply", centred=False),
-    "dilation": Method("Dilation", _SCALARS, centred=False),
+    "dilation": Method("Dilation", _SCALARS, centred=False, paper_rate=0.1),
     "addition": Method("Addition", centred=False),
-    "weighted-addition": Method("WeightedAddition", _SCALARS),
-    "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True),
+    "weighted-addition": Method("WeightedAddition", _SCALARS, paper_rate=0.1),
+    "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True, paper_rate=0.003),
     "fulladd": Method("Fulladd"),
     "matrix": Method("Matrix"),
-    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True),
-    "addmask": Method("Addmask", WordSettings()),
-    "wmask": Method("Wmask", WordSettings()),
+    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, paper_rate=0.003),
+    "addmask": Method("Addmask", WordSettings(), paper_rate=0.1),
+    "wmask": Method("Wmask", WordSettings(), paper_rate=0.1),
     "transweight": Method("TransWeight", TransWeightSettings()),
     "spelling": Method("Spelling", SpellingSettings()),
     "hybrid": Method("Hybrid", HybridSettings()),
@@ -101,9 +102,11 @@ METHODS = {
 
 def settings_for(method: str, changes: Mapping[str, Any]) -> Any:
     """A method's settings with the user's changes. `paper` brings its own defaults for the others."""
-    defaults = choose(METHODS, method).settings
+    chosen = choose(METHODS, method)
+    defaults = chosen.settings
     if override(defaults, changes).paper:
-        defaults = replace(defaults, epochs=100, batch=100, learning_rate=0.05)
-        if isinstance(defaults, WordSettings) and not METHODS[method].word_matrices:
-            defaults = replace(defaults, min_uses=1)
+        epochs = 6 if chosen.word_matrices else 30
+        defaults = replace(defaults, epochs=epochs, patience=2, batch=100, learning_rate=chosen.paper_rate)
+        if isinstance(defaults, WordSettings):
+            defaults = replace(defaults, min_uses=5 if chosen.word_matrices else 1)
     return override(defaults, changes)

@@ -16,6 +16,21 @@ from kerascomp.layers.composers.matrices import Fulladd, Matrix, TransWeight
 from kerascomp.layers.composers.spelling import Spelling
 
 __all__ = [
-    "Addition", "Addmask", "Composer", "Dilation", "Fulladd", "Fulllex", "Head", "Hybrid", "Lexfunc", "MaskTable",
-    "Matrix", "Modifier", "Multiply", "Spelling", "TransWeight", "WeightedAddition", "Wmask",
-]  # fmt: skip
+    "Addition",
+    "Addmask",
+    "Composer",
+    "Dilation",
+    "Fulladd",
+    "Fulllex",
+    "Head",
+    "Hybrid",
+    "Lexfunc",
+    "MaskTable",
+    "Matrix",
+    "Modifier",
+    "Multiply",
+    "Spelling",
+    "TransWeight",
+    "WeightedAddition",
+    "Wmask",
+]

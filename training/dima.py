@@ -1,0 +1,127 @@
+"""Table 1 of Dima (2015): twelve models, the paper's training, a 70/20/10 split and its significance tests.
+
+python -m training.dima VECTORS -o RESULTS [--compounds FILE] [--gold de|en FILE]
+"""
+
+import logging
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from sklearn.decomposition import PCA
+
+from kerascomp.compounds.examples import find_triples, listed_triples
+from kerascomp.compounds.families import families, family_positions
+from kerascomp.compounds.lists import Compound, read_compounds
+from kerascomp.compounds.mining import mine
+from kerascomp.evaluation.ranks import quartiles, rank_predictions
+from kerascomp.evaluation.significance import rank_tests
+from kerascomp.inference import Inference
+from kerascomp.learning.compose import compose
+from kerascomp.learning.compose_methods import METHODS
+from kerascomp.model import Model
+from kerascomp.vectors.sources import read_table
+from kerascomp.vectors.table import Table, unit
+from training.recipes import cached, print_table
+from training.withholding import covered, well_formed
+
+MODELS = list(METHODS)[:12]
+LEADING = ["matrix", "addmask", "fulladd", "wmask"]
+
+
+def mined_list(model: Model, gold: Sequence[Compound], size: int) -> list[Compound]:
+    """The most frequent mined compounds that are written as one word, and are no form of a gold one."""
+    words, keys = model.table.words, model.vocabulary.keys
+    mined = mine(model.table, keys)
+    triples = [
+        triple
+        for triple in mined.triples[mined.confirmed].tolist()
+        if words[triple[0]].isalpha() and min(len(words[part]) for part in triple[1:]) >= 3
+    ]
+    family = families([keys[triple[0]] for triple in triples] + [model.vocabulary.fold(c.word) for c in gold])
+    fresh = np.flatnonzero(~np.isin(family[: len(triples)], family[len(triples) :]))
+    return [Compound(*(words[word] for word in triples[index])) for index in fresh[:size]]
+
+
+class Experiment:
+    """One list, split once. The dictionary holds the list's compounds and parts, and then the gold list's."""
+
+    def __init__(self, full: Model, compounds: list[Compound], gold: list[Compound]) -> None:
+        own = np.unique(listed_triples(compounds, full.table, full.vocabulary))
+        others = np.setdiff1d(find_triples(gold, full.table, full.vocabulary), own)
+        self.model = Model(full.table.select(np.r_[own, others]))
+        self.own_rows = self.model.table.rows[: len(own)].max() + 1
+        words = self.model.table.words
+        triples = listed_triples(compounds, self.model.table, self.model.vocabulary)
+        listed = [Compound(*(words[word] for word in triple)) for triple in triples]
+        in_test = family_positions([self.model.vocabulary.fold(c.word) for c in listed], seed=1) < 0.2
+        self.train = [compound for compound, test in zip(listed, in_test, strict=True) if not test]
+        self.tests = {"test": [compound for compound, test in zip(listed, in_test, strict=True) if test]}
+        self.tests |= {"gold": gold} if gold else {}
+        # Only given parts are composed here, so one splitter does for every model.
+        self.mined = cache(lambda: mine(self.model.table, self.model.vocabulary.keys))
+
+    def run(self, method: str, dimension: int) -> dict[str, Any]:
+        table = self.model.table
+        if dimension < table.dimension:
+            table = Table(
+                table.words, PCA(dimension, random_state=0).fit_transform(table.vectors), table.rows
+            )
+        settings = {"paper": True, "validation": 1 / 8, "max_validation": len(self.train)}
+        model = compose(
+            Model(table), compounds=self.train, method=method, settings=settings, mined=self.mined()
+        )
+        assert model.composer
+        features = model.composer.arrays["scaling.features"]
+        space, inference = unit(table.vectors / features), Inference(model)
+        results = {}
+        for name, compounds in self.tests.items():
+            whole, modifier, head = table.rows[find_triples(compounds, table, self.model.vocabulary)].T
+            predicted = inference.compose(modifier, head, [c.word for c in compounds]) / features
+            dictionary = space[: self.own_rows] if name == "test" else space
+            results[name] = rank_predictions(predicted, space[whole], dictionary, whole).tolist()
+        return results
+
+
+@click.command(help=__doc__)
+@click.argument("vectors")
+@click.option("--compounds", help="A compound list, such as GermaNet's. Default: mined from the vectors.")
+@click.option("--gold", type=(click.Choice(["de", "en"]), str), help="A second list, only scored.")
+@click.option("--size", default=34_500, help="How many compounds to mine.")
+@click.option("-o", "output", type=Path, required=True, help="A folder for results; a rerun resumes from it.")
+def main(vectors: str, compounds: str | None, gold: tuple[str, str] | None, size: int, output: Path) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    full = Model(read_table(vectors))
+    gold_list = covered(well_formed(read_compounds(gold[1], "utf-8"), gold[0]), full.table) if gold else []
+    if compounds:
+        listed = read_compounds(compounds, "utf-8")
+    else:
+        listed = [
+            Compound(*row) for row in cached(output / "list.json", partial(mined_list, full, gold_list, size))
+        ]
+    experiment, dimension = Experiment(full, listed, gold_list), full.table.dimension
+    del full
+    print(
+        f"{len(experiment.train):,} to train and stop on, {len(experiment.tests['test']):,} to test, ", end=""
+    )
+    print(f"{len(gold_list):,} gold; a dictionary of {experiment.own_rows:,}.\n")
+
+    runs = [(method, dimension) for method in MODELS]
+    runs += [(method, size) for size in (50, 100, 200) if size < dimension for method in LEADING]
+    ranks = {run: cached(output / "{}-{}.json".format(*run), partial(experiment.run, *run)) for run in runs}
+    print_table(
+        {"{} {}d".format(*run): {name: quartiles(r) for name, r in ranks[run].items()} for run in runs}
+    )
+    by_model = {method: ranks[method, dimension]["test"] for method in LEADING}
+    by_size = {
+        f"wmask {size}d": ranks[method, size]["test"] for method, size in sorted(runs) if method == "wmask"
+    }
+    for systems in (by_model, by_size):
+        print_table({test.pop("systems"): test for test in rank_tests(systems)})
+
+
+if __name__ == "__main__":
+    main()
