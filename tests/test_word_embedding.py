@@ -8,6 +8,7 @@ from export_cases import EXAMPLES, WORDS, assert_close
 
 import kerascomp
 from kerascomp.layers import WordEmbedding
+from kerascomp.learning.optimizers import SparseAdam
 
 TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Sofa"]]
 PADDED = [TOKENS[0], ["Sofa", "", ""]]
@@ -38,7 +39,7 @@ def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
     model = averaging(WordEmbedding.from_model(complete.model, trainable=True), ragged=True)
     batch, targets = tf.ragged.constant(TOKENS), np.ones((2, 300))
     before = complete.embed(["Tisch", "Gartensofa", "Regen"])
-    model.compile(keras.optimizers.SGD(0.01), "mse")
+    model.compile(SparseAdam(0.01), "mse")
     losses = model.fit(batch, targets, epochs=3, verbose=0).history["loss"]
     assert losses[2] < losses[1] < losses[0]
 
@@ -48,7 +49,7 @@ def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
     assert layer.trainable_weights
     assert not any(weight.trainable for weight in layer.word_vectors.unknown.weights)
     assert_close(layer(words), model.layers[1](words).numpy())
-    assert (np.abs(layer(words) - before).max(axis=1)[:2] > 1e-5).all()
+    assert (np.abs(layer(words) - before).max(axis=1) > 1e-4).tolist() == [True, True, False]
     assert_close(complete.embed(["Tisch", "Gartensofa", "Regen"]), before)
 
 
