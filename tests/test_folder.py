@@ -2,6 +2,7 @@ import json
 import pickle
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 
 import kerascomp
 from kerascomp import KerascompError, folder
-from kerascomp.model import Model, Step
+from kerascomp.model import SOURCES, Model, Step
 from kerascomp.vectors.table import Table
 
 VECTORS = np.arange(6, dtype=np.float32).reshape(3, 2)
@@ -154,3 +155,15 @@ def test_the_fingerprint_follows_the_vectors_and_nothing_else(saved, tmp_path):
     renamed = replace(MODEL, origin="other", composer=replace(MODEL.composer, record={}))
     moved = kerascomp.load(shutil.move(saved, tmp_path / "elsewhere"))
     assert folder.fingerprint(renamed) == moved.fingerprint == folder.fingerprint(MODEL)
+
+
+def test_a_folder_of_format_1_gives_the_vectors_that_it_always_gave():
+    kept = Path(__file__).parent / "format_1"
+    expected, embedder = json.loads((kept / "expected.json").read_text()), kerascomp.load(kept / "model")
+    found = embedder.lookup(expected["words"])
+    assert set(found.sources) == set(SOURCES)
+    assert (found.sources, found.parts) == (expected["sources"], expected["parts"])
+    assert embedder.fingerprint == expected["fingerprint"]
+    np.testing.assert_allclose(found.vectors, expected["vectors"], atol=1e-5)
+    np.testing.assert_allclose(embedder.transform(found.vectors), expected["transformed"], atol=1e-5)
+    np.testing.assert_allclose(embedder.embed_texts(expected["texts"]), expected["text vectors"], atol=1e-5)
