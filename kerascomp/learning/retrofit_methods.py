@@ -65,10 +65,11 @@ class Contrastive(Network):
 
 @dataclass(frozen=True)
 class Triplet(Network):
+    epochs: int = 3
     rules: str = "both"  # or one of the paper's ablations: similarity, type
     similarity_margin: float = 0.6
     type_margin: float = 0.2
-    vsr: float = 0.1
+    vsr: float = 0.15
     l2: float = 1e-6
     general: float = 0.5  # the share of rule 1's negatives that are unrelated words instead of antonyms
     residual: bool = True
@@ -89,7 +90,7 @@ class AttractRepel(Batches):
 
 @dataclass(frozen=True)
 class ExplRetrofit(Network):
-    epochs: int = 2
+    epochs: int = 1
     batch: int = 100
     hidden: int = 1000
     vsr: float = 0.3
@@ -99,7 +100,7 @@ class ExplRetrofit(Network):
 
 @dataclass(frozen=True)
 class AuxGan(Network):
-    epochs: int = 4
+    epochs: int = 2
     hidden: int = 1024
     dropout: float = 0.2
     residual: bool = True
@@ -117,7 +118,7 @@ class Method:
 
 
 METHODS = {
-    "contrastive": Method("contrastive:train", Contrastive(), strength=0.7),
+    "contrastive": Method("contrastive:train", Contrastive(), strength=0.75),
     "triplet": Method("triplet:train", Triplet()),
     "faruqui": Method("sweeps:faruqui", Sweeps()),
     "counterfit": Method("sweeps:counterfit", Counterfit()),

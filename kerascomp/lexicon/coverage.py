@@ -14,17 +14,23 @@ GENERAL_ROWS = 1000  # fewer are too few to learn a map from
 
 @dataclass(frozen=True)
 class Coverage:
-    words: int
-    known: int  # of those, in the table
-    rows: int  # that they use
+    known: int  # of its words, in the table
+    unknown: list[str]  # the others
+    rows: int  # that the known words use
     frequent: float  # the share of the table's most frequent rows that the lexicon has
 
     @classmethod
     def of(cls, lexicon: Lexicon, model: Model) -> "Coverage":
-        indices = model.vocabulary.find(lexicon.words)
+        words = lexicon.words
+        indices = model.vocabulary.find(words)
+        unknown = [words[place] for place in np.flatnonzero(indices < 0)]
         rows = np.unique(model.table.rows[indices[indices >= 0]])
         frequent = np.sum(rows < FREQUENT) / min(len(model.table.vectors), FREQUENT)
-        return cls(len(indices), int(np.sum(indices >= 0)), len(rows), float(frequent))
+        return cls(len(words) - len(unknown), unknown, len(rows), float(frequent))
+
+    @property
+    def words(self) -> int:
+        return self.known + len(self.unknown)
 
     @property
     def is_broad(self) -> bool:

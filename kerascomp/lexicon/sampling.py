@@ -6,7 +6,7 @@ from scipy import sparse
 from kerascomp.lexicon.graph import Pairs, related
 from kerascomp.vectors.neighbours import nearest
 
-_COMMON = 15_000  # entries among which neighbours are sought, since the work grows with its square
+_COMMON = 12_000  # entries among which neighbours are sought, since the work grows with its square
 _NEIGHBOURS = 30
 
 

@@ -4,8 +4,10 @@ import io
 import os
 import re
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +36,25 @@ class _Reader(WordNetCorpusReader):
     def map_wn(self, version: str = "wordnet") -> None:
         return None
 
+    @cached_property
+    def uses(self) -> dict[str, Counter]:
+        """How often WordNet's tagged texts use each word as each part of speech."""
+        uses: dict[str, Counter] = defaultdict(Counter)
+        for word, part, count in re.findall(r"(\S+)%(\d)\S+ \d+ (\d+)", self.open("cntlist.rev").read()):
+            uses[word][" nvara"[int(part)]] += int(count)
+        return uses
+
     def sense(self, lemma: Lemma) -> int:
-        """Which of the word's meanings this is, from 0 for the commonest in its part of speech."""
-        synset = lemma.synset()
-        offsets = self._lemma_pos_offset_map[lemma.name().lower()][synset.pos().replace("s", "a")]
-        return offsets.index(synset.offset())
+        """Which of the word's meanings this is, from 0 for the commonest."""
+        word, part = lemma.name().lower(), lemma.synset().pos().replace("s", "a")
+        uses = self.uses.get(word)
+        is_unusual = bool(uses and uses[part] < uses.total() / 20)  # `guy` as a verb
+        return self._lemma_pos_offset_map[word][part].index(lemma.synset().offset()) + is_unusual
+
+    def bases(self, word: str) -> list[str]:
+        """The words that this entry is also a form of: `stops` is mostly not the card game."""
+        found = {base for part in "nv" for base in self._morphy(word, part)} if word.isalpha() else set()
+        return sorted(base for base in found if base != word and len(base) > 2)
 
 
 def _installed() -> Iterator[PathPointer]:
@@ -92,5 +108,8 @@ def read_wordnet() -> Lexicon:
             for other in lemma.derivationally_related_forms() + lemma.pertainyms():
                 lexicon.link(single(lemma), "derived", single(other))
                 lexicon.link(node, "derived", nodes[other.synset()])
+    for word in lexicon.words:
+        for base in reader.bases(word):
+            lexicon.add_pair(word, "similar", base)
     lexicon.links = sorted(set(lexicon.links))  # NLTK's order differs from run to run
     return lexicon

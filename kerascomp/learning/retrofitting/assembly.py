@@ -1,7 +1,6 @@
 """From what a method learned to the layer that serves it."""
 
 import numpy as np
-import tensorflow as tf
 
 from kerascomp.layers.retrofitter import Retrofitter
 from kerascomp.learning.retrofitting.task import Fit, apply_map
@@ -42,11 +41,10 @@ def assemble(model: Model, entries: Entries, excluded: Excluded, fit: Fit, stren
 def retrofit_rows(layer: Retrofitter, table: np.ndarray) -> np.ndarray:
     """A whole table's rows after the layer."""
     result = np.empty(table.shape, np.float32)
-    specs = [tf.TensorSpec([None, table.shape[1]]), tf.TensorSpec([None], tf.int32)]
-    run = tf.function(lambda vectors, rows: layer(vectors, rows, tf.zeros_like(rows, tf.int64)), specs)
     for start in range(0, len(table), _BLOCK):
         block = np.asarray(table[start : start + _BLOCK])
-        result[start : start + _BLOCK] = run(block, np.arange(start, start + len(block), dtype=np.int32))
+        rows = np.arange(start, start + len(block), dtype=np.int32)
+        result[rows] = layer(block, rows, np.zeros(len(block), np.int64))
     return result
 
 

@@ -22,7 +22,7 @@ ATTRACTION = {"attract": 1, "similar": 0.7, "hierarchy": 0.7, "derived": 0.3, "d
 REPULSION = {"repel": 1, "opposed": 0.5}
 OFFSET_BATCH, OFFSET_TEMPERATURE, OFFSET_STEP, OFFSET_PULL = 512, 0.1, 0.35, 1.0
 SMOOTH_TOWARDS, SMOOTH_AWAY = 0.7, 0.35
-LEADERS, NEAREST_LEADERS = 30_000, 15
+LEADERS, NEAREST_LEADERS = 30_000, 10
 
 
 def train(task: Task, settings: Contrastive) -> Fit:

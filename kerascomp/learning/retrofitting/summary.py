@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from kerascomp.errors import log
 from kerascomp.learning.retrofitting.sweeps import cosines
 from kerascomp.learning.retrofitting.task import Task
-from kerascomp.lexicon.entries import Entries
+from kerascomp.lexicon.entries import Entries, Excluded
 from kerascomp.lexicon.graph import listed
 from kerascomp.vectors.neighbours import nearest, table_neighbours
 from kerascomp.vectors.table import Table, unit
@@ -18,7 +18,22 @@ _COMMON, _PROBES = 30_000, 500  # neighbourhoods are compared for some of the mo
 _MOST_PAIRS, _EXAMPLES, _EXAMPLES_AMONG = 2000, 10, 5000
 
 
-def summarise(task: Task, entries: Entries, moved: np.ndarray, before: Table, after: Table) -> dict[str, Any]:
+def count_data(task: Task, entries: Entries, excluded: Excluded) -> dict[str, int]:
+    """What is trained on, without the counts that are zero."""
+    counts = {
+        "known words": len(entries.rows),
+        "composed words": len(entries.composed),
+        "synonym pairs": len(listed(task.graph.pairs["attract"])),
+        "antonym pairs": len(listed(task.graph.pairs["repel"])),
+        "hierarchy pairs": task.graph.pairs["hierarchy"].nnz,
+        "excluded rows": excluded.rows.sum(),
+    }
+    return {name: int(count) for name, count in counts.items() if count}
+
+
+def summarise(
+    task: Task, entries: Entries, moved: np.ndarray, before: Table, after: Table, vocabulary: Vocabulary
+) -> dict[str, Any]:
     """Log and return `scores`, `histograms` and `examples`. `moved` holds the entries' new unit vectors."""
     scores: dict[str, dict[str, float]] = {"before": {}, "after": {}}
     histograms: dict[str, dict[str, list[float]]] = {}
@@ -42,7 +57,7 @@ def summarise(task: Task, entries: Entries, moved: np.ndarray, before: Table, af
     for name in scores["after"]:
         log.info("  %-46s %5.2f -> %5.2f", name, scores["before"][name], scores["after"][name])
 
-    examples = _moved_most(entries, moved, before, after)
+    examples = _moved_most(entries, moved, before, after, vocabulary)
     log.info("Moved most, with their nearest words before and after:")
     for example in examples:
         log.info("  %s: %s -> %s", example["word"], *(", ".join(example[m][:3]) for m in ("before", "after")))
@@ -64,12 +79,14 @@ def _survival(task: Task, entries: Entries, before: Table, after: Table) -> dict
     return scores
 
 
-def _moved_most(entries: Entries, moved: np.ndarray, before: Table, after: Table) -> list[dict[str, Any]]:
+def _moved_most(
+    entries: Entries, moved: np.ndarray, before: Table, after: Table, vocabulary: Vocabulary
+) -> list[dict[str, Any]]:
     """Among the frequent entries, whose names mean something to a reader."""
     kept = np.einsum("ij,ij->i", entries.vectors, moved)[:_EXAMPLES_AMONG]
     chosen = np.argsort(kept)[:_EXAMPLES]
     names = {entry: word for word, entry in reversed(entries.ids.items())}
-    words, vocabulary = [names[entry] for entry in chosen], Vocabulary(before.words)
+    words = [names[entry] for entry in chosen]
 
     def neighbours(table: Table, vectors: np.ndarray) -> list[list[str]]:
         nearby = table_neighbours(table, vocabulary, words, vectors[chosen], 5)

@@ -6,7 +6,6 @@ from scipy import sparse
 from kerascomp.learning.retrofit_methods import Counterfit, Sweeps
 from kerascomp.learning.retrofitting.task import Fit, Task, require_pairs
 from kerascomp.lexicon.graph import listed
-from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
 # What a short list asks of each kind of pair: a cosine of at least, or at most, this.
@@ -48,10 +47,8 @@ def counterfit(task: Task, settings: Counterfit) -> Fit:
         listed(task.graph.mix(attract=1, similar=1)),
         listed(task.graph.mix(repel=1, opposed=1)),
     )
-    found, closeness = nearest(task.vectors, task.vectors, 31)
-    words, places = np.nonzero(1 - closeness <= settings.radius)
-    close = np.column_stack([words, found[words, places]])
-    close = close[close[:, 0] < close[:, 1]]
+    close = listed(task.near + task.near.T)
+    close = close[1 - cosines(task.vectors, close) <= settings.radius]
     vectors, original = task.vectors, cosines(task.vectors, close)
     for _ in range(settings.epochs):
         forces = [

@@ -50,9 +50,8 @@ def constraints(task: Task, count: int, settings: Triplet) -> Examples:
         synonyms = graph.attracting
     synonyms = or_itself(synonyms, graph.pairs["repel"])
     typed = int(count * TYPE_SHARE) if settings.rules == "both" and len(graph.chains) else 0
-    parts = [_rule_1(task, synonyms, count - typed, settings)] + [_rule_2(task, typed, settings)] * (
-        typed > 0
-    )
+    parts = [_rule_1(task, synonyms, count - typed, settings)]
+    parts += [_rule_2(task, typed, settings)] if typed else []
     order = random.permutation(count)
     triplets, margins = (np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True))
     return triplets, margins

@@ -1,0 +1,74 @@
+"""Results as Markdown tables and a plot."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+Results = dict[str, dict[str, Any]]  # by setting, then by system
+
+SIMILARITY_SETTINGS = ("overlap", "disjoint")
+LEAST_MEN = 0.78
+
+
+def print_table(title: str, header: Iterable[str], rows: dict[str, list[str]]) -> None:
+    header = ["system", *header]
+    lines = [header, ["---"] * len(header), *([name, *cells] for name, cells in rows.items())]
+    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}".replace("0.", ".")
+
+
+def print_tables(results: Results) -> None:
+    for setting in SIMILARITY_SETTINGS:
+        if results[setting]:
+            _print_similarity(setting, results[setting])
+    for setting in ("overlap", "unseen"):
+        if results[setting]:
+            _print_entailment(setting, results[setting])
+
+
+def _print_similarity(setting: str, systems: dict[str, Any]) -> None:
+    sets, rows = ("SimLex", "SimVerb", "SimVerb-3500", "MEN"), {}
+    for name, result in systems.items():
+        curve = result["similarity"]
+        # The strength that keeps relatedness is chosen on the dev pairs alone.
+        kept = [strength for strength, scores in curve.items() if scores["dev MEN"] >= LEAST_MEN] or ["0.0"]
+        best = max(kept, key=lambda strength: curve[strength]["dev SimVerb"])
+        rows[name] = [number(curve[str(result["strength"])][key]) for key in sets]
+        rows[name] += [best, *(number(curve[best][key]) for key in ("SimLex", "SimVerb", "MEN"))]
+        if "map" in result:
+            rows[f"{name}, map alone"] = [number(result["map"][key]) for key in sets] + [""] * 4
+    untouched = systems["untouched"]["similarity"]["0.0"]
+    coverage = ", ".join(f"{key} {untouched[f'{key} coverage']:.0%}" for key in sets)
+    title = f"Similarity, {setting}: at the default strength, then at the best with dev MEN ≥ {LEAST_MEN}"
+    print_table(f"{title} (coverage: {coverage})", [*sets, "strength", "SimLex", "SimVerb", "MEN"], rows)
+
+
+def _print_entailment(setting: str, systems: dict[str, Any]) -> None:
+    scores = {name: result["entailment"] for name, result in systems.items()}
+    scores |= {"lear-m": systems["lear"]["lear-m"]} if "lear" in systems else {}
+    sets = [key for key in scores["untouched"] if setting != "unseen" or key.startswith(("Baroni", "WBLESS"))]
+    rows = {"majority": [number(scores["untouched"][key]["majority"]) for key in sets]}
+    for name, own in scores.items():
+        rows[name] = [f"{number(own[key]['accuracy'])} ({number(own[key]['f1'])})" for key in sets]
+    print_table(f"Entailment, {setting}: accuracy (F1)", sets, rows)
+
+
+def plot(results: Results, path: Path) -> None:
+    """Similarity against relatedness, with a point for each tenth of strength."""
+    figure = Figure((10, 7.5), layout="constrained")
+    grid = figure.subplots(2, 2)
+    for row, setting in zip(grid, SIMILARITY_SETTINGS, strict=True):
+        for axes, key in zip(row, ("SimLex", "SimVerb"), strict=True):
+            for name, result in results[setting].items():
+                if name not in ("untouched", "triplet-sim", "triplet-type"):
+                    x, y = ([scores[k] for scores in result["similarity"].values()] for k in ("MEN", key))
+                    axes.plot(x, y, ".-", label=name, linewidth=2.5 if name == "contrastive" else 1.2)
+            axes.set(title=f"{key}, {setting}", xlabel="MEN (relatedness)", ylabel=f"{key} (similarity)")
+            axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.savefig(path, dpi=90)
