@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -138,8 +139,8 @@ def test_evaluate_scores_compounds_that_training_left_out(command):
     compounds = {modifier + head.lower(): (modifier, head) for modifier, head in heads.items()}
     Path("gold.tsv").write_text("".join(f"{w}\t{m}\t{h}\n" for w, (m, h) in compounds.items()), "utf-8")
     Path("exclude.txt").write_text("\n".join(compounds), "utf-8")
-    assert command(*"compose sample:de -o head --method head --exclude exclude.txt".split()).status == 0
-    result = command(*"evaluate sample:de head --compounds gold.tsv --json --report report.html".split())
+    assert command(*shlex.split("compose sample:de -o head --method head --exclude exclude.txt")).status == 0
+    result = command(*shlex.split("evaluate sample:de head --compounds gold.tsv --json --report report.html"))
     mean, head, test = objects(result)
     assert (head["trained on"], head["scored"], head["head right"]) == (0, 4, 1)
     assert mean["distance"] < head["distance"]
@@ -151,17 +152,18 @@ def test_retrofit_then_compose_then_export(command):
     Path("graph.tsv").write_text("Sofa\tlike\tCouch\nSommer\tunlike\tWinter\nAuto\tlike\tWagen\n")
     Path("exclude.txt").write_text("Auto\n")
     lexicon = "--lexicon graph.tsv --relation like=attract --relation unlike=repel --exclude exclude.txt"
-    result = command(*f"retrofit sample:de -o a --method faruqui --strength 0.5 {lexicon}".split())
+    result = command(*shlex.split(f"retrofit sample:de -o a --method faruqui --strength 0.5 {lexicon}"))
     assert (result.status, result.out) == (0, ""), result.err
     assert (
-        command(*"compose a -o b --method matrix --set epochs=1 --seed 3 --case frequent".split()).status == 0
+        command(*shlex.split("compose a -o b --method matrix --set epochs=1 --seed 3 --case frequent")).status
+        == 0
     )
     (facts,) = objects(command("info", "b", "--json"))
     assert (facts["composer"]["settings"]["epochs"], facts["composer"]["seed"]) == (1, 3)
     assert (facts["case"], facts["retrofitters"][0]["method"]) == ("frequent", "faruqui")
 
     Path("add.txt").write_text("Gartenkühlschrank\n", "utf-8")
-    assert command(*"export b --to word2vec-binary -o b.bin --add add.txt".split()).status == 0
+    assert command(*shlex.split("export b --to word2vec-binary -o b.bin --add add.txt")).status == 0
     before, after = kerascomp.load("sample:de"), kerascomp.load("b.bin")
     assert after.words == [*before.words, "Gartenkühlschrank"]
     assert not np.allclose(after.embed("Sofa"), before.embed("Sofa"))

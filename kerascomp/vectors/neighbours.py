@@ -1,6 +1,8 @@
 """Exact nearest neighbours by cosine, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -30,22 +32,30 @@ def nearest(vectors: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarra
         lengths[lengths == 0] = 1
         for first in range(0, len(queries), _QUERIES):
             batch = slice(first, first + _QUERIES)
-            scores = queries[batch] @ block.T
-            scores /= lengths
+            # Divide whichever is smaller: the block, or its scores.
+            many = len(queries[batch]) > block.shape[1]
+            scores = (
+                queries[batch] @ (block / lengths[:, None]).T if many else queries[batch] @ block.T / lengths
+            )
             _merge(indices[batch], cosines[batch], scores, start)
     order = np.lexsort((indices, -cosines))
     return np.take_along_axis(indices, order, 1), np.take_along_axis(cosines, order, 1).clip(-1, 1)
 
 
 def _merge(indices: np.ndarray, cosines: np.ndarray, scores: np.ndarray, start: int) -> None:
-    """Update the best so far in place. After the first blocks, few queries have anything to gain."""
-    k = cosines.shape[1]
-    gaining = np.flatnonzero(scores.max(1) > cosines.min(1))
-    pool = np.concatenate([cosines[gaining], scores[gaining]], 1)
-    best = np.argpartition(pool, -k, 1)[:, -k:]
-    earlier = np.take_along_axis(indices[gaining], np.minimum(best, k - 1), 1)
-    indices[gaining] = np.where(best < k, earlier, best - k + start)
-    cosines[gaining] = np.take_along_axis(pool, best, 1)
+    """Update the best so far in place. Only the few scores that beat a query's k-th best are looked at."""
+    k, width = cosines.shape[1], scores.shape[1]
+    floor = cosines.min(1)
+    if start == 0 and k < width:
+        floor = np.nextafter(np.partition(scores, -k)[:, -k], floor)
+    queries, rows = np.divmod(np.flatnonzero(scores > floor[:, None]), width)
+    places = k + np.arange(len(queries)) - np.searchsorted(queries, queries)  # after each query's own k
+    shape = (len(scores), places.max(initial=k) + 1)
+    pool, owners = np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
+    pool[:, :k], owners[:, :k] = cosines, indices
+    pool[queries, places], owners[queries, places] = scores[queries, rows], rows + start
+    best = np.argpartition(pool, -k)[:, -k:]
+    cosines[:], indices[:] = np.take_along_axis(pool, best, 1), np.take_along_axis(owners, best, 1)
 
 
 def table_neighbours(
@@ -55,19 +65,16 @@ def table_neighbours(
 
     A zero vector has no neighbours, and is nobody's.
     """
-    names, found = table.first_words(), vocabulary.find(words)
+    names, found, fold = table.first_words(), vocabulary.find(words), cache(vocabulary.fold)
 
-    def others(query: int, rows: list[int], cosines: list[float]) -> Neighbours:
+    def others(query: int, rows: list[int], cosines: list[float]) -> Iterator[tuple[str, float]]:
         index = found[query]
-        own_row, match = (table.rows[index], table.words[index]) if index >= 0 else (-1, words[query])
-        own_keys = (vocabulary.fold(words[query]), vocabulary.fold(match))
-        return [
-            (word, cosine)
-            for row, cosine in zip(rows, cosines, strict=True)
-            if vocabulary.fold(word := table.words[names[row]]) not in own_keys
-            and row != own_row
-            and (cosine or table.vectors[row].any())
-        ]
+        own_row, match = (int(table.rows[index]), table.words[index]) if index >= 0 else (-1, words[query])
+        own_keys = (fold(words[query]), fold(match))
+        for row, cosine in zip(rows, cosines, strict=True):
+            word = table.words[names[row]]
+            if row != own_row and fold(word) not in own_keys and (cosine or table.vectors[row].any()):
+                yield word, cosine
 
     results: list[Neighbours] = [[] for _ in words]
     pending = np.flatnonzero(vectors.any(1)).tolist()
@@ -75,7 +82,7 @@ def table_neighbours(
     while pending:
         rows, cosines = nearest(table.vectors, vectors[pending], k + spare)
         for query, near, scores in zip(pending, rows.tolist(), cosines.tolist(), strict=True):
-            results[query] = others(query, near, scores)[:k]
+            results[query] = list(islice(others(query, near, scores), k))
         pending = [query for query in pending if len(results[query]) < k and k + spare < len(names)]
         spare *= 8
     return results
