@@ -1,0 +1,48 @@
+"""Runs the manual's examples: its `python` blocks, and the `$ kerascomp` lines of its `console` blocks."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import click
+import pytest
+
+from kerascomp.cli import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("export/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name)
+def test_examples_run(page, command, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    monkeypatch.chdir(tmp_path)
+    variables = {"__name__": "__main__"}
+    for language, text in blocks(page):
+        if language == "python":
+            exec(compile(text, name(page), "exec"), variables)
+            continue
+        for line in re.findall(r"^\$ kerascomp (.*)", text.replace("\\\n", " "), re.M):
+            result = command(*shlex.split(line, comments=True))
+            assert result.status == 0, f"{line}\n{result.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_names_every_option():
+    page = (ROOT / "docs/cli.md").read_text("utf-8")
+    options = [p for command in cli.commands.values() for p in command.params if isinstance(p, click.Option)]
+    assert [option.opts for option in options if not any(f"`{flag}" in page for flag in option.opts)] == []
