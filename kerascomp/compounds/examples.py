@@ -34,6 +34,12 @@ class Examples:
     def is_simple(self) -> np.ndarray:
         return self.modifier < 0
 
+    @property
+    def teaches_parts(self) -> np.ndarray:
+        """The compounds and a sample of the simple words. The others teach letters alone, which is cheap."""
+        simple = self.is_simple
+        return ~simple | (np.arange(len(self)) % (simple.sum() // 30_000 + 1) == 0)
+
     def held_out(self, keys: list[str], share: float, most: int, seed: int) -> np.ndarray:
         """Which examples validate. A word's inflections stay on its side, and a short list keeps all."""
         if len(self) * share < 10:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kerascomp.compounds.cuts import Cuts
 from kerascomp.compounds.scoring import THRESHOLD, score_forms
-from kerascomp.compounds.stock import Stock, best_of_each
+from kerascomp.compounds.stock import Stock, best_of_each, has_digit
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import spellings
 
@@ -43,10 +43,24 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Min
     return Mined(
         triples,
         cuts.real[chosen],
-        np.setdiff1d(np.array(stock.wholes, np.int64), whole),
+        np.setdiff1d(_plainly_spelled(stock), whole),
         _misspelled(stock, triples, sure),
         [f"+{edit.link}" if edit.link else f"-{edit.ending}" for edit in modifiers.edits if any(edit)],
         *_merge_roles(cuts, scores),
+    )
+
+
+def _plainly_spelled(stock: Stock) -> np.ndarray:
+    """Words in lower or title case, the two that n-grams tell apart. Rarer cases of a word count too."""
+    words, keys = stock.table.words, stock.keys
+    return np.array(
+        [
+            word
+            for word in np.intersect1d(stock.table.first_words(), np.flatnonzero(stock.usable)).tolist()
+            if keys[word] in stock.variants and not has_digit(keys[word])
+            if words[word].istitle() or words[word] == words[word].lower()
+        ],
+        np.int64,
     )
 
 

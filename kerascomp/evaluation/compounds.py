@@ -79,12 +79,13 @@ def score_vectors(
 ) -> tuple[dict[str, Any], np.ndarray]:
     """The scores, and each word's rank as Dima (2015) counts it. See `rank_predictions` for the arguments."""
     ranks = rank_predictions(predicted, observed, dictionary, own)
+    later = rank_observations(predicted, observed, dictionary, own)
     scores = {
         "distance": float(cosine_distances(predicted, observed).mean()),
         "squared error": float(np.square(np.nan_to_num(predicted) - observed).mean()),
-        "first": float((ranks == 1).mean()),
+        "first": float((later == 1).mean()),
         "rank quartiles 2015": quartiles(ranks),
-        "rank quartiles 2019": quartiles(rank_observations(predicted, observed, dictionary, own)),
+        "rank quartiles 2019": quartiles(later),
         "dictionary": len(dictionary),
     }
     return scores, ranks

@@ -27,7 +27,8 @@ class Splitter(keras.layers.Layer):
     passes a threshold; failing that, the best cut in more; failing that, the splitter declines.
 
     It returns `parts`, the parts' indices in the table, and `ends`, the position after each part. Both are
-    int32 [n, MAX_PARTS], padded with -1. `words` limits the parts to the table's first words.
+    int32 [n, MAX_PARTS], padded with -1. `guess` [n, 2] is the best cut in two, also if it just failed.
+    `words` limits the parts to the table's first words.
     """
 
     def __init__(self, forms: int, window: int, **kwargs: Any) -> None:
@@ -58,7 +59,8 @@ class Splitter(keras.layers.Layer):
     def call(self, keys: tf.Tensor, words: int = np.iinfo(np.int32).max) -> dict[str, tf.Tensor]:
         split = self._in_two(keys, words)
         retry = (split["parts"][:, 0] < 0) & (lengths(keys) >= 9)
-        return on_rows(retry, lambda rest: self._in_many(rest, words), [keys], split)
+        guess = split.pop("guess")
+        return on_rows(retry, lambda rest: self._in_many(rest, words), [keys], split) | {"guess": guess}
 
     def _in_two(self, keys: tf.Tensor, limit: int) -> dict[str, tf.Tensor]:
         prefixes, separated, size = prefix_hashes(keys), _follows_separator(keys), lengths(keys)[:, None]
@@ -68,10 +70,11 @@ class Splitter(keras.layers.Layer):
         scores = modifier_scores + head_scores + _cut_scores(separated, (cuts >= 2) & (size - cuts >= 2))
 
         cut = tf.argmax(scores, axis=1, output_type=tf.int32)
-        accepted = tf.reduce_max(scores, axis=1, keepdims=True) > THRESHOLD
+        best = tf.reduce_max(scores, axis=1, keepdims=True)
         parts = [_pick(modifiers, cut), _pick(heads, cut)]
         ends = [cut - _pick(tf.cast(separated, tf.int32), cut), size[:, 0]]
-        return _split(accepted, parts, ends)
+        close = (best > THRESHOLD - 1) & (tf.minimum(cut, size[:, 0] - cut)[:, None] >= 3)
+        return _split(best > THRESHOLD, parts, ends) | {"guess": tf.where(close, tf.stack(parts, axis=1), -1)}
 
     def _in_many(self, keys: tf.Tensor, limit: int) -> dict[str, tf.Tensor]:
         keys = keys[:, : tf.reduce_max(lengths(keys))]
@@ -118,7 +121,8 @@ class Splitter(keras.layers.Layer):
         return _split(rest[:, :1] + allowance > THRESHOLD, parts, ends)
 
     def compute_output_spec(self, keys: keras.KerasTensor, words: int = 0) -> dict[str, keras.KerasTensor]:
-        return {name: keras.KerasTensor((keys.shape[0], MAX_PARTS), "int32") for name in ("parts", "ends")}
+        widths = {"parts": MAX_PARTS, "ends": MAX_PARTS, "guess": 2}
+        return {name: keras.KerasTensor((keys.shape[0], width), "int32") for name, width in widths.items()}
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"forms": self.index.count, "window": self.index.window}

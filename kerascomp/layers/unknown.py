@@ -68,10 +68,14 @@ class UnknownWords(keras.layers.Layer):
         source = tf.where(parts[:, 0] >= 0, COMPOSED, MISSING)
         members = parts
         if self.spells:
-            # A spelled word passes through the composer too, as a head without a modifier.
+            # A spelled word passes through the composer too, as a head without a modifier: the word
+            # that is spelled most like it. Failing that, a cut that was too doubtful to report is of some use.
             spelled = (source == MISSING) & self.speller.is_wordlike(keys)
             nearest = on_rows(spelled, self.nearest_spelling, [keys], parts[:, 1])
-            members = tf.concat([parts[:, :1], tf.expand_dims(nearest, 1), parts[:, 2:]], axis=1)
+            first = tf.where(
+                (spelled & (nearest < 0))[:, None], split["guess"], tf.stack([parts[:, 0], nearest], 1)
+            )
+            members = tf.concat([first, parts[:, 2:]], axis=1)
             source = tf.where(spelled, SPELLED, source)
         rows = tf.pad(self.to_rows(members), [[0, 0], [0, 1]], constant_values=-1)
 
@@ -80,7 +84,7 @@ class UnknownWords(keras.layers.Layer):
             end = tf.gather(ends, part, axis=1)[:, None]
             letters = keys * tf.cast((tf.range(tf.shape(keys)[1]) < end) | (end < 0), tf.int32)
             modifiers = tf.where(part == 1, rows[:, 0], -1)
-            inputs = [vectors, modifiers, tf.gather(rows, part, axis=1), letters, source == SPELLED]
+            inputs = [vectors, modifiers, tf.gather(rows, part, axis=1), letters, rows[:, 0] < 0]
             return (
                 part + 1,
                 tf.gather(rows, part + 1, axis=1) >= 0,

@@ -13,12 +13,12 @@ from kerascomp.compounds.families import families
 from kerascomp.compounds.lists import Compound
 from kerascomp.compounds.mining import Mined, mine
 from kerascomp.errors import KerascompError, log
-from kerascomp.evaluation.ranks import cosine_distances, rank_predictions
+from kerascomp.evaluation.ranks import cosine_distances, quartiles, rank_predictions
 from kerascomp.layers.unknown import UnknownWords
 from kerascomp.layers.weights import get_arrays
 from kerascomp.learning.compose_methods import SpellingSettings, settings_for
 from kerascomp.learning.compose_setup import build_layer, fit_lengths, over_words
-from kerascomp.learning.compose_training import batcher, train
+from kerascomp.learning.compose_training import train
 from kerascomp.learning.fitting import seeded
 from kerascomp.model import Model, Step
 from kerascomp.vectors.table import Table, unit
@@ -47,10 +47,7 @@ def compose(
 
     triples = mined.triples if listed is None else listed
     simple = mined.simple if isinstance(chosen, SpellingSettings) else mined.simple[:0]
-    simple = np.setdiff1d(simple, triples[:, 0])
-    # Simple words teach letters alone, and should not crowd out the compounds.
-    simple = simple[:: len(simple) // (len(triples) // 2 + 20_000) + 1] if method == "hybrid" else simple
-    examples = Examples.of(triples, simple)
+    examples = Examples.of(triples, np.setdiff1d(simple, triples[:, 0]))
     examples = examples[~excluded[examples.whole]]
     if examples.is_simple.all():
         raise KerascompError(
@@ -64,7 +61,7 @@ def compose(
         if layer.spells:
             _add_nearest_spellings(layer, examples, keys)
         fit_lengths(layer, table, keys, examples[~held_out])
-        history = train(layer, batcher(layer, examples, keys), held_out, chosen, seed)
+        history = train(layer, examples, keys, held_out, chosen, seed)
 
     record = {
         "settings": asdict(chosen),
@@ -125,7 +122,7 @@ def _validate(layer: UnknownWords, table: Table, keys: list[str], examples: Exam
     )
     return {
         "scores": {
-            name: {"distance": distances[name], "first": float((ranks[name] == 1).mean())} for name in ranks
+            name: {"distance": distances[name], "median rank": quartiles(ranks[name])[1]} for name in ranks
         },
         "ranks": {name: values.tolist() for name, values in ranks.items()},
         "examples": [table.words[word] for word in examples.whole[:: len(examples) // 12 + 1]],

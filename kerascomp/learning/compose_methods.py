@@ -22,7 +22,7 @@ class Settings:
         require(self, positive="patience batch learning_rate", fractions="validation")
 
     def epochs_for(self, examples: int) -> int:
-        return self.epochs or min(max(round(1_300_000 / examples), 4), 8)
+        return self.epochs or min(max(round(1_400_000 / examples), 5), 8)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class SpellingSettings(Settings):
 
     def gram_sizes(self, examples: int) -> list[int]:
         """Short n-grams stand in for long ones that were never seen, which a large table hardly has."""
-        shortest = self.shortest_gram or (3 if examples < 100_000 else 4 if examples < 300_000 else 5)
+        shortest = self.shortest_gram or (3 if examples < 100_000 else 4 if examples < 400_000 else 5)
         return list(range(min(shortest, self.longest_gram), self.longest_gram + 1))
 
 

@@ -24,7 +24,7 @@ _STEPS_AT_ONCE = 16
 _MIN_STEPS = 32  # in an epoch, so that a short list is still learned
 
 
-def batcher(layer: UnknownWords, examples: Examples, keys: list[str]) -> Batcher:
+def _batcher(layer: UnknownWords, examples: Examples, keys: list[str]) -> Batcher:
     """A function from examples' numbers to the composer's inputs and its scaled targets."""
     whole, modifier, head = map(layer.to_rows, (examples.whole, examples.modifier, examples.head))
     columns = layer.part_ids(modifier, head, examples.is_simple)
@@ -35,6 +35,7 @@ def batcher(layer: UnknownWords, examples: Examples, keys: list[str]) -> Batcher
             return tf.ragged.boolean_mask(grams, grams != PADDING)
 
         capitals = tf.gather(layer.capitals.value, whole).numpy() > 0
+        columns["teaches_parts"] = tf.constant(examples.teaches_parts)
         columns["capital"] = tf.constant(capitals, tf.float32)
         grams = tf.concat(
             list(over_words(ragged_grams, [keys[word] for word in examples.whole], capitals)), 0
@@ -66,7 +67,8 @@ class Trainer(keras.Model):
     def call(self, parts: Parts, training: bool = False) -> Any:
         if training and isinstance(self.composer, Hybrid):
             # Each half must stand alone, or the n-grams would leave the parts nothing to learn.
-            return self.composer.estimates(parts, training)
+            some = {name: values[parts["teaches_parts"]] for name, values in parts.items()}
+            return [self.composer.from_parts(some, training), self.composer.bag(parts["grams"])]
         return self.composer(parts, training=training)
 
     def compute_loss(
@@ -78,29 +80,32 @@ class Trainer(keras.Model):
         training: bool = True,
     ) -> tf.Tensor:
         if isinstance(y_pred, list):
-            return self._error(y, y_pred[0]) + self._error(y, y_pred[1], letters=True)
-        return self._error(y, y_pred, letters=training and isinstance(self.composer, Spelling))
+            total = self._error(y[x["teaches_parts"]], y_pred[0]) + self._error(y, y_pred[1], letters=True)
+        else:
+            total = self._error(y, y_pred, letters=training and isinstance(self.composer, Spelling))
+        return total / tf.cast(tf.shape(y)[0], tf.float32)
 
     def _error(self, target: tf.Tensor, prediction: tf.Tensor, letters: bool = False) -> tf.Tensor:
         if self.composer.paper:
-            return tf.reduce_mean(tf.square(target - prediction))
+            return tf.reduce_sum(tf.square(target - prediction)) / self.composer.dimension
         distances = 1 - tf.reduce_sum(
             self.scaling.direction(target) * self.scaling.direction(prediction), axis=1
         )
         # A word whose spelling says little (a name, an idiom) should not spoil its n-grams for the others.
-        return tf.reduce_mean(0.1 * tf.math.log1p(distances / 0.1) if letters else distances)
+        return tf.reduce_sum(0.1 * tf.math.log1p(distances / 0.1) if letters else distances)
 
 
 def train(
-    layer: UnknownWords, batch: Batcher, held_out: np.ndarray, settings: Any, seed: int
+    layer: UnknownWords, examples: Examples, keys: list[str], held_out: np.ndarray, settings: Any, seed: int
 ) -> dict[str, list[float]]:
     """Train the composer on the examples that are not held out, and return its curves."""
     if not layer.composer.trainable_weights:
         return {}
+    batch = _batcher(layer, examples, keys)
     training, validation = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     size = settings.batch if settings.paper else min(settings.batch, max(32, len(training) // 64))
     steps = max(math.ceil(len(training) / size / _STEPS_AT_ONCE) * _STEPS_AT_ONCE, _MIN_STEPS)
-    epochs = settings.epochs_for(len(training))
+    epochs = settings.epochs_for(int(examples.teaches_parts.sum()))
     orders = tf.data.Dataset.random(seed).map(
         lambda order: tf.random.experimental.stateless_shuffle(training, [order, seed])
     )

@@ -34,17 +34,14 @@ class Hybrid(Masked):
         self.gate = self.add_weight(name="gate", shape=(CLUES, 1), initializer="zeros", trainable=False)
         self.origin = self.add_weight(name="origin", shape=(size,), initializer="zeros", trainable=False)
 
-    def estimates(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
-        """From parts and from letters."""
+    def from_parts(self, parts: Parts, training: bool = False) -> tf.Tensor:
         plain = tf.concat([parts["modifier"], parts["head"], parts["capital"][:, None]], axis=1)
-        from_parts = tf.concat(self.masked(parts), axis=1) @ self.matrix + self.wide(plain, training=training)
-        return [from_parts, self.bag(parts["grams"])]
+        return tf.concat(self.masked(parts), axis=1) @ self.matrix + self.wide(plain, training=training)
 
     def evidence(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
         """The two estimates at length 1, and the clues [n, CLUES] to which of them is better."""
-        from_parts, from_letters = (
-            unit(vectors + self.origin) for vectors in self.estimates(parts, training)
-        )
+        from_parts = unit(self.from_parts(parts, training) + self.origin)
+        from_letters = unit(self.bag(parts["grams"]) + self.origin)
         grams = parts["grams"]
         total = tf.maximum(tf.reduce_sum(tf.cast(grams != PADDING, tf.float32), axis=1), 1)
         # Ids go by frequency, so a high one is an n-gram that few words have taught.
