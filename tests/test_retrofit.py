@@ -235,7 +235,7 @@ def compare_devices():
             for strategy in (None, tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]))
         )
         assert np.abs(one - model.table.vectors).max() > 0.1
-        np.testing.assert_allclose(two, one, atol=0.01, err_msg=method)
+        np.testing.assert_allclose(two, one, atol=1e-3, err_msg=method)
 
 
 if __name__ == "__main__":

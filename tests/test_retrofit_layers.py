@@ -6,7 +6,7 @@ import tensorflow as tf
 from kerascomp.evaluation.lear import lear_distances, score_lear_m
 from kerascomp.layers import ContrastiveLoss, Retrofitter, Tower, TripletLoss, TripletNetwork
 from kerascomp.learning.retrofitting.attract_repel import ATTRACT, ENTAIL, REPEL, AttractRepelLoss
-from kerascomp.learning.retrofitting.auxgan import Adversaries, margin_losses
+from kerascomp.learning.retrofitting.auxgan import Adversaries, MarginLoss
 from kerascomp.learning.retrofitting.explretrofit import contrast_loss
 
 EAST, NORTH, WEST, SLANT = [1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.6, 0.8]
@@ -131,9 +131,8 @@ def test_explretrofit_loss():
 
 def test_auxgan_margin_counts_25_other_targets():
     targets = floats([EAST] + [NORTH] * 25 + [EAST] * 4)
-    assert margin_losses(floats([SLANT]), targets, np.array([0], np.int32)).numpy()[0] == pytest.approx(
-        25 * (1 - 0.6 + 0.8)
-    )
+    pairs, places = np.stack([floats([SLANT] * 30), targets], axis=1), floats(range(30))[:, None]
+    assert MarginLoss(reduction=None)(places, pairs).numpy()[0] == pytest.approx(25 * (1 - 0.6 + 0.8))
 
 
 def test_auxgan_generator_works_against_its_critic():

@@ -12,6 +12,7 @@ from kerascomp.learning.fitting import seeded
 from kerascomp.learning.optimizers import SparseAdagrad
 from kerascomp.learning.retrofit_methods import AttractRepel
 from kerascomp.learning.retrofitting.offsets import Offsets
+from kerascomp.learning.retrofitting.replicas import WholeBatchModel
 from kerascomp.learning.retrofitting.task import Fit, Task, train_on
 from kerascomp.lexicon.graph import Pairs
 from kerascomp.lexicon.sampling import draw_pairs
@@ -78,7 +79,7 @@ def _train(task: Task, settings: AttractRepel, further: dict[int, Pairs]) -> tup
     targets = np.column_stack([np.array(labels)[order].repeat(size), np.tile(np.arange(size), len(order))])
     with seeded(task.seed, task.strategy):
         offsets = Offsets(task.vectors, pull=1e-9 * 4 * size)  # 1e-9 · Σ |x − x⁰|² over the batch
-        model = keras.Sequential([keras.Input((2,), dtype="int32"), offsets])
+        model = WholeBatchModel(offsets)
         loss = AttractRepelLoss(settings.attract_margin, settings.repel_margin)
         model.compile(SparseAdagrad(settings.learning_rate), loss)
         history = train_on(

@@ -12,6 +12,7 @@ from kerascomp.learning.fitting import seeded
 from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit_methods import AttractRepel, AuxGan
 from kerascomp.learning.retrofitting import attract_repel
+from kerascomp.learning.retrofitting.replicas import WholeBatchModel
 from kerascomp.learning.retrofitting.task import Fit, Task, apply_map, require_pairs, train_on
 
 MARGIN, RIVALS = 1.0, 25
@@ -22,15 +23,18 @@ def _reverse_gradient(vectors: tf.Tensor) -> Any:
     return tf.identity(vectors), lambda gradient: -gradient
 
 
-def margin_losses(made: tf.Tensor, targets: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+class MarginLoss(keras.losses.Loss):
     """Σ [1 − cos(made, target) + cos(made, other)]₊ over the 25 targets that follow it in the batch."""
-    others = whole_batch(targets)
-    following = (places[:, None] + tf.range(1, RIVALS + 1)) % tf.shape(others)[0]
-    scores = tf.gather(tf.matmul(made, others, transpose_b=True), following, batch_dims=1)
-    return tf.reduce_sum(tf.nn.relu(MARGIN - cosine(made, targets)[:, None] + scores), axis=1)
+
+    def call(self, places: Any, pairs: Any) -> Any:
+        made, targets = pairs[:, 0], pairs[:, 1]
+        others = whole_batch(targets)
+        following = (tf.cast(places, tf.int32) + tf.range(1, RIVALS + 1)) % tf.shape(others)[0]
+        scores = tf.gather(tf.matmul(made, others, transpose_b=True), following, batch_dims=1)
+        return tf.reduce_sum(tf.nn.relu(MARGIN - cosine(made, targets)[:, None] + scores), axis=1)
 
 
-class Adversaries(keras.Model):
+class Adversaries(keras.layers.Layer):
     """Takes (vector, target) [n, 2, d]. One step trains both networks: the critic lowers the GAN loss,
     and the generator, which gets that gradient reversed, raises it."""
 
@@ -41,6 +45,7 @@ class Adversaries(keras.Model):
             self.critic.add(keras.layers.Dense(generator.hidden, "leaky_relu"))
             self.critic.add(keras.layers.Dropout(generator.dropout))
         self.critic.add(keras.layers.Dense(1))
+        self.built = True
 
     def call(self, pairs: tf.Tensor, training: bool = False) -> tf.Tensor:
         made, targets = unit(self.generator(pairs[:, 0], training=training)), pairs[:, 1]
@@ -59,11 +64,9 @@ def train(task: Task, settings: AuxGan) -> Fit:
     ids = task.random.choice(len(seen), steps * settings.batch, p=weights / weights.sum())
     with seeded(task.seed, task.strategy):
         size = task.vectors.shape[1], settings.hidden, settings.depth
-        model = Adversaries(Tower(*size, "leaky_relu", settings.residual, settings.dropout))
-        model.compile(
-            SparseAdam(one_cycle(settings.learning_rate, steps)),
-            lambda places, pairs: margin_losses(pairs[:, 0], pairs[:, 1], tf.cast(places[:, 0], tf.int32)),
-        )
+        generator = Tower(*size, "leaky_relu", settings.residual, settings.dropout)
+        model = WholeBatchModel(Adversaries(generator))
+        model.compile(SparseAdam(one_cycle(settings.learning_rate, steps)), MarginLoss())
         history = train_on(
             task,
             model,
@@ -73,5 +76,5 @@ def train(task: Task, settings: AuxGan) -> Fit:
             epochs=settings.epochs,
             title="Learning the map",
         )
-    singles = np.where(seen[:, None], targets, apply_map(model.generator, task.vectors))
-    return Fit(model.generator, singles, history)
+    singles = np.where(seen[:, None], targets, apply_map(generator, task.vectors))
+    return Fit(generator, singles, history)

@@ -12,6 +12,7 @@ from kerascomp.learning.fitting import seeded
 from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit_methods import Contrastive
 from kerascomp.learning.retrofitting.offsets import Offsets
+from kerascomp.learning.retrofitting.replicas import WholeBatchModel
 from kerascomp.learning.retrofitting.task import Examples, Fit, Task, apply_map, train_on
 from kerascomp.lexicon.graph import Pairs
 from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent, or_itself
@@ -94,7 +95,7 @@ def _train_offsets(task: Task, settings: Contrastive, mapped: np.ndarray) -> tup
     steps = task.steps(OFFSET_BATCH) * settings.offset_epochs
     with seeded(task.seed, task.strategy):
         offsets = Offsets(mapped, OFFSET_PULL)
-        model = keras.Sequential([keras.Input((3,), dtype="int32"), TripletNetwork(offsets)])
+        model = WholeBatchModel(TripletNetwork(offsets))
         rate = one_cycle(OFFSET_STEP / mapped.shape[1] ** 0.5, steps)
         model.compile(SparseAdam(rate, table_factor=1), ContrastiveLoss(OFFSET_TEMPERATURE))
         history = train_on(
