@@ -4,6 +4,7 @@ python -m training.exports model MODEL
 python -m training.exports methods
 """
 
+import gc
 import tempfile
 from pathlib import Path
 
@@ -53,6 +54,7 @@ def report(name: str, embedder: Embedder) -> None:
     expected = embedder.embed(words)
     lengths = np.linalg.norm(expected, axis=1)
     for to, int8 in EXPORTS:
+        gc.collect()  # the last export's weights
         with tempfile.TemporaryDirectory() as folder:
             actual = run(to, embedder.export(to, Path(folder, "export.keras"), int8=int8), words)
             size = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
@@ -81,7 +83,7 @@ def model(source: str) -> None:
 @main.command()
 @click.argument("names", nargs=-1)
 def methods(names: tuple[str, ...]) -> None:
-    """Measure these methods, or all of them, after an epoch on the samples."""
+    """Measure these methods, or all of them, after an epoch on the samples (3,000 words for retrofitting)."""
     for name in names or [*compose_methods.METHODS, *retrofit_methods.METHODS]:
         if name in compose_methods.METHODS:
             report(name, kerascomp.train_composer("sample:de", method=name, epochs=1))

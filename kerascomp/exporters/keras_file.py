@@ -1,5 +1,6 @@
 """A `.keras` file: a model from strings [n] to vectors, whose one layer is a frozen `WordEmbedding`."""
 
+import gc
 from pathlib import Path
 
 import keras
@@ -11,9 +12,14 @@ from kerascomp.model import Model
 
 
 def write_keras(model: Model, reference: Reference, path: Path) -> None:
-    inputs = keras.Input((), dtype="string", name="words")
-    keras.Model(inputs, WordEmbedding.from_model(model, name="embedding")(inputs)).save(path)
+    _keras_model(model).save(path)
+    gc.collect()  # layers refer to each other, and the check needs the room for its own copy of the weights
 
     words = trial_words(model.table)
     vectors = keras.saving.load_model(path, safe_mode=True)(tf.constant(words))
     compare({"the Keras model": (vectors.numpy(), reference(words).vectors)})
+
+
+def _keras_model(model: Model) -> keras.Model:
+    words = keras.Input((), dtype="string", name="words")
+    return keras.Model(words, WordEmbedding.from_model(model, name="embedding")(words))

@@ -1,5 +1,6 @@
 """A SavedModel for TF Serving: strings in, vectors out, stock ops only."""
 
+import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -33,6 +34,8 @@ def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bo
     identity = fingerprint(model)
     save_graphs(embedding, _signatures(embedding, identity), path)
     _write_warm_up(cases, path / "assets.extra" / "tf_serving_warmup_requests")
+    del embedding
+    gc.collect()  # the check needs the room for its own copy of the weights
 
     answers = _run(path, cases)
     sources = [source.decode() for source in answers["serving_default"]["source"]]

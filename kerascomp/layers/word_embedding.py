@@ -82,7 +82,9 @@ class WordEmbedding(keras.layers.Layer):
 def decode(words: tf.Tensor) -> tf.RaggedTensor:
     """The code points of strings [n]. A word that `is_readable` would refuse gets none."""
     codes = tf.strings.unicode_decode(words, "UTF-8", errors="replace", replacement_char=0)
-    readable = (codes.row_lengths() <= MAX_WORD_LENGTH) & (tf.reduce_min(codes, axis=1) > 0)
+    # A ragged reduction would take the time of padding every word to the longest.
+    zeros = tf.gather(tf.pad(tf.cumsum(tf.cast(codes.values <= 0, tf.int32)), [[1, 0]]), codes.row_splits)
+    readable = (codes.row_lengths() <= MAX_WORD_LENGTH) & tf.equal(zeros[1:], zeros[:-1])
     return tf.strings.unicode_decode(tf.where(readable, words, ""), "UTF-8")
 
 
