@@ -86,7 +86,7 @@ def _train(task: Task, settings: AttractRepel, further: dict[int, Pairs]) -> tup
             task,
             model,
             (np.concatenate(batches)[order].reshape(-1, 2), targets.astype(np.float32)),
-            lambda ids, _: ids.astype(np.int32),
+            lambda ids, _: ids,
             batch=size,
             epochs=settings.epochs,
             title="Attract-Repel",

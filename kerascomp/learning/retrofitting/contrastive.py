@@ -102,7 +102,7 @@ def _train_offsets(task: Task, settings: Contrastive, mapped: np.ndarray) -> tup
             task,
             model,
             _training_triplets(task, steps * OFFSET_BATCH, settings),
-            lambda ids, _: ids.astype(np.int32),
+            lambda ids, _: ids,
             batch=OFFSET_BATCH,
             epochs=settings.offset_epochs,
             title="Learning offsets",

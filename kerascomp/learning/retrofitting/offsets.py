@@ -22,6 +22,7 @@ class Offsets(keras.layers.Layer):
         self.built = True
 
     def call(self, ids: tf.Tensor, training: bool = False) -> tf.Tensor:
+        ids = tf.cast(ids, tf.int32)  # under a strategy, Keras first tries the layer on a mean of batches
         start = self.start.gather(ids)
         vectors = start + self.offsets.gather(ids)
         self.add_loss(self.pull * tf.reduce_mean(1 - cosine(unit(vectors), start)))

@@ -16,7 +16,7 @@ class WholeBatchModel(keras.Model):
     def __init__(self, layer: keras.layers.Layer) -> None:
         super().__init__()
         self.layer = layer
-        self.built = True  # or Keras would build it on float inputs
+        self.built = True
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         return self.layer(inputs, training=training)

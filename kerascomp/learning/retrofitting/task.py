@@ -1,6 +1,6 @@
 """What every method is given, what it hands back, and the training that the networks share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -95,16 +95,16 @@ def train_on(
 
     def batches(examples: Examples) -> tf.data.Dataset:
         ids, targets = examples
-        shape = inputs(ids[:batch], np.random.default_rng(0))
+        first = inputs(ids[:batch], np.random.default_rng(0))
 
-        def generate():  # type: ignore[no-untyped-def]
+        def generate() -> Iterator[tuple[np.ndarray, np.ndarray]]:
             random = np.random.default_rng(task.seed)  # so that validation sees the same noise each time
-            for start in range(0, len(ids) - len(shape) + 1, batch):
+            for start in range(0, len(ids) - len(first) + 1, batch):
                 yield inputs(ids[start : start + batch], random), targets[start : start + batch]
 
-        signature = tuple(map(tf.TensorSpec.from_tensor, map(tf.constant, (shape, targets[:batch]))))
+        signature = tuple(map(tf.TensorSpec.from_tensor, map(tf.constant, (first, targets[:batch]))))
         data = tf.data.Dataset.from_generator(generate, output_signature=signature)
-        return data.apply(tf.data.experimental.assert_cardinality(len(ids) // len(shape)))
+        return data.apply(tf.data.experimental.assert_cardinality(len(ids) // len(first)))
 
     steps = len(examples[0]) // (batch * epochs)
     checks = batches(validation) if validation else None
