@@ -29,5 +29,5 @@ class WholeBatchModel(keras.Model):
         sample_weight: Any = None,
         training: bool = True,
     ) -> tf.Tensor:
-        added = tf.nn.scale_regularization_loss(tf.add_n([0.0, *self.losses]))
+        added = sum(self.losses) / tf.distribute.get_strategy().num_replicas_in_sync
         return added + self.loss(y, y_pred)
