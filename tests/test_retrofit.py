@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import kerascomp
 from kerascomp.errors import KerascompError
@@ -220,8 +221,9 @@ def test_two_logical_devices_match_one():
 
 
 def compare_devices():
-    import tensorflow as tf
-
+    (cpu,) = tf.config.list_physical_devices("CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     model, lexicon = toy()
     for method, settings in (
         ("contrastive", QUICK),
@@ -232,15 +234,11 @@ def compare_devices():
             retrofit(
                 model, lexicons=[lexicon], method=method, strategy=strategy, settings=settings
             ).retrofitted
-            for strategy in (None, tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]))
+            for strategy in (None, mirrored)
         )
         assert np.abs(one - model.table.vectors).max() > 0.1
         np.testing.assert_allclose(two, one, atol=1e-3, err_msg=method)
 
 
 if __name__ == "__main__":
-    import tensorflow as tf
-
-    (cpu,) = tf.config.list_physical_devices("CPU")
-    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
     compare_devices()

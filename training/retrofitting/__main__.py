@@ -36,7 +36,6 @@ SETTINGS = ("overlap", "disjoint", "unseen")
 def main(
     source: str, data: Path, results: Path, systems: list[str], settings: list[str], limit: int | None
 ) -> None:
-    logging.basicConfig(level="INFO", format="%(message)s")
     results.mkdir(parents=True, exist_ok=True)
     benchmarks, model = Benchmarks.read(data), kerascomp.load(source, limit=limit).model
     untouched, wordnet = run_untouched(model, benchmarks), None
@@ -64,4 +63,5 @@ def main(
 
 
 if __name__ == "__main__":
+    logging.basicConfig(level="INFO", format="%(message)s")
     main()
