@@ -1,6 +1,7 @@
 """Runs a model's layers from Python."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -78,4 +79,6 @@ class Inference:
 
 
 def _traced_on_use(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:
-    return tf.function(function, input_signature=signature, autograph=False)
+    """Calling the traced graph directly spares each call `tf.function`'s dispatch."""
+    graph = cache(tf.function(function, input_signature=signature, autograph=False).get_concrete_function)
+    return lambda *arrays: graph()(*map(tf.constant, arrays))

@@ -68,8 +68,8 @@ class UnknownWords(keras.layers.Layer):
         source = tf.where(parts[:, 0] >= 0, COMPOSED, MISSING)
         members = parts
         if self.spells:
-            # A spelled word passes through the composer too, as a head without a modifier: the word
-            # that is spelled most like it. Failing that, a cut that was too doubtful to report is of some use.
+            # A spelled word passes through the composer too, with the word spelled most like it as its
+            # head. Failing that, a cut that was too doubtful to report is of some use.
             spelled = (source == MISSING) & self.speller.is_wordlike(keys)
             nearest = on_rows(spelled, self.nearest_spelling, [keys], parts[:, 1])
             first = tf.where(

@@ -75,11 +75,11 @@ class Method:
     settings: Settings = Settings()
     centred: bool = True  # whether the vectors' mean is taken off before composing
     word_matrices: bool = False  # whether a word's own weights are a matrix, and not a mask
-    paper_rate: float = 0.01  # Adagrad's, for the paper's training
+    paper_rate: float = 0.02  # Adagrad's, for the paper's training
 
 
 _SCALARS = Settings(epochs=2, learning_rate=0.02)
-_MATRICES = WordSettings(epochs=2, batch=128, min_uses=10, max_words=1000, table_factor=5)
+_MATRICES = WordSettings(epochs=1, batch=128, min_uses=10, max_words=1000, table_factor=5)
 
 METHODS = {
     "head": Method("Head", centred=False),
@@ -91,9 +91,9 @@ METHODS = {
     "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True, paper_rate=0.003),
     "fulladd": Method("Fulladd"),
     "matrix": Method("Matrix"),
-    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, paper_rate=0.003),
-    "addmask": Method("Addmask", WordSettings(), paper_rate=0.1),
-    "wmask": Method("Wmask", WordSettings(), paper_rate=0.1),
+    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, paper_rate=0.01),
+    "addmask": Method("Addmask", WordSettings(), paper_rate=0.3),
+    "wmask": Method("Wmask", WordSettings(), paper_rate=0.03),
     "transweight": Method("TransWeight", TransWeightSettings()),
     "spelling": Method("Spelling", SpellingSettings()),
     "hybrid": Method("Hybrid", HybridSettings()),
@@ -105,7 +105,7 @@ def settings_for(method: str, changes: Mapping[str, Any]) -> Any:
     chosen = choose(METHODS, method)
     defaults = chosen.settings
     if override(defaults, changes).paper:
-        epochs = 6 if chosen.word_matrices else 30
+        epochs = 2 if chosen.word_matrices else 15
         defaults = replace(defaults, epochs=epochs, patience=2, batch=100, learning_rate=chosen.paper_rate)
         if isinstance(defaults, WordSettings):
             defaults = replace(defaults, min_uses=5 if chosen.word_matrices else 1)
