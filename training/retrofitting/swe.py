@@ -77,7 +77,7 @@ def train(
 @click.argument("corpus", type=Path, nargs=-1, required=True)
 @click.option("--data", type=Path, required=True, help="The folder with similarity/ and entailment/.")
 @click.option("--dimension", default=100)
-@click.option("--epochs", default=3)
+@click.option("--epochs", default=2)
 def main(corpus: list[Path], data: Path, dimension: int, epochs: int) -> None:
     tokens = [word for file in corpus for word in re.findall("[a-z]+", file.read_text("latin-1").lower())]
     sentences = [tokens[start : start + SENTENCE] for start in range(0, len(tokens), SENTENCE)]
