@@ -6,10 +6,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from kerascomp.learning.retrofit_methods import METHODS
+
 Results = dict[str, dict[str, Any]]  # by setting, then by system
 
 SIMILARITY_SETTINGS = ("overlap", "disjoint")
-LEAST_MEN = 0.78
 
 
 def print_table(title: str, header: Iterable[str], rows: dict[str, list[str]]) -> None:
@@ -36,7 +37,9 @@ def _print_similarity(setting: str, systems: dict[str, Any]) -> None:
     for name, result in systems.items():
         curve = result["similarity"]
         # The strength that keeps relatedness is chosen on the dev pairs alone.
-        kept = [strength for strength, scores in curve.items() if scores["dev MEN"] >= LEAST_MEN] or ["0.0"]
+        kept = [
+            strength for strength, scores in curve.items() if scores["dev MEN"] >= curve["0.0"]["dev MEN"]
+        ]
         best = max(kept, key=lambda strength: curve[strength]["dev SimVerb"])
         rows[name] = [number(curve[str(result["strength"])][key]) for key in sets]
         rows[name] += [best, *(number(curve[best][key]) for key in ("SimLex", "SimVerb", "MEN"))]
@@ -44,7 +47,7 @@ def _print_similarity(setting: str, systems: dict[str, Any]) -> None:
             rows[f"{name}, map alone"] = [number(result["map"][key]) for key in sets] + [""] * 4
     untouched = systems["untouched"]["similarity"]["0.0"]
     coverage = ", ".join(f"{key} {untouched[f'{key} coverage']:.0%}" for key in sets)
-    title = f"Similarity, {setting}: at the default strength, then at the best with dev MEN ≥ {LEAST_MEN}"
+    title = f"Similarity, {setting}: at the default strength, then at the best that keeps dev MEN"
     print_table(f"{title} (coverage: {coverage})", [*sets, "strength", "SimLex", "SimVerb", "MEN"], rows)
 
 
@@ -64,10 +67,12 @@ def plot(results: Results, path: Path) -> None:
     grid = figure.subplots(2, 2)
     for row, setting in zip(grid, SIMILARITY_SETTINGS, strict=True):
         for axes, key in zip(row, ("SimLex", "SimVerb"), strict=True):
-            for name, result in results[setting].items():
-                if name not in ("untouched", "triplet-sim", "triplet-type"):
+            for index, name in enumerate(METHODS):
+                if result := results[setting].get(name):
                     x, y = ([scores[k] for scores in result["similarity"].values()] for k in ("MEN", key))
-                    axes.plot(x, y, ".-", label=name, linewidth=2.5 if name == "contrastive" else 1.2)
+                    axes.plot(
+                        x, y, f"C{index}.-", label=name, linewidth=2.5 if name == "contrastive" else 1.2
+                    )
             axes.set(title=f"{key}, {setting}", xlabel="MEN (relatedness)", ylabel=f"{key} (similarity)")
             axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
