@@ -10,7 +10,7 @@ import tensorflow as tf
 from kerascomp.errors import KerascompError
 from kerascomp.layers.host_rows import HostRows
 from kerascomp.layers.letters import word_hashes
-from kerascomp.layers.retrofitter import Retrofitter
+from kerascomp.layers.retrofitter import Retrofitter, apply_maps
 from kerascomp.layers.unknown import UnknownWords
 from kerascomp.model import Model
 from kerascomp.vectors.hashing import code_points, is_readable
@@ -31,7 +31,7 @@ class Inference:
         vectors = tf.TensorSpec([None, model.table.dimension])
         self._answer = _traced_on_use(self._answer_graph, _KEYS)
         self._compose = _traced_on_use(lambda *inputs: self._unknown.compose(*inputs), _ROWS, _ROWS, _KEYS)
-        self._transform = _traced_on_use(self._transform_graph, vectors)
+        self._transform = _traced_on_use(lambda given: apply_maps(self._retrofitters, given), vectors)
 
     def unknown(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Vectors, sources and parts (indices of words, padded with -1), as if the table lacked the words."""
@@ -71,11 +71,6 @@ class Inference:
         for retrofitter in self._retrofitters:
             vectors = retrofitter(vectors, tf.fill(tf.shape(keys)[:1], -1), word_hashes(keys))
         return vectors, answer["source"], answer["parts"]
-
-    def _transform_graph(self, vectors: tf.Tensor) -> tf.Tensor:
-        for retrofitter in self._retrofitters:
-            vectors = retrofitter.transform(vectors) if retrofitter.has_map else vectors
-        return vectors
 
 
 def _traced_on_use(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:

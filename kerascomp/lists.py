@@ -50,7 +50,8 @@ def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
             lines = {number: text for number, line in lines.items() if (text := line.rstrip(separator + " "))}
     _refuse_columns(path, lines)
     words = {number: _unquoted(line) for number, line in lines.items()}
-    header = next((number for number in islice(words, HEADING_ROWS) if _HEADER.fullmatch(words[number])), 0)
+    tops = [number for number in islice(words, HEADING_ROWS) if number - 1 not in words]
+    header = next((number for number in tops if _HEADER.fullmatch(words[number])), 0)
     if header and Path(path).suffix.lower() in (".csv", ".tsv"):
         log.info(f"{path}, line {header}: read {words[header]!r} as a header, and only the lines below it")
         words = {number: word for number, word in words.items() if number > header}

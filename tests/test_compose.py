@@ -106,6 +106,15 @@ def test_a_composed_noun_outranks_a_rare_lower_case_entry(monkeypatch):
     assert embedder.lookup(["Kinderzimmer", "kinderzimmer"]).sources == ["composed", "known"]
 
 
+def test_exclusion_covers_spellings_and_parts(small):
+    embedder = kerascomp.train_composer(
+        small, method="addition", exclude=["zimmer", "buergermeister"], validation=0
+    )
+    trained = {embedder.words[word] for word in embedder.model.composer.arrays["trained"]}
+    assert "Spielplatz" in trained
+    assert {"Bürgermeister", "Schlafzimmer"} <= set(embedder.words) - trained
+
+
 def test_evaluate_leaves_out_what_was_trained_on(small, tmp_path, command):
     rows = [
         "Kinderzimmer Kind Zimmer",

@@ -236,3 +236,8 @@ def test_the_command_line_reads_a_spreadsheets_file_and_refuses_a_broken_one(fil
 def test_public_files_are_read_as_they_are(data, read, name, count, first):
     rows = read(data / name)
     assert (len(rows), rows[0]) == (count, first)
+
+
+def test_a_word_that_could_be_a_header_costs_no_words_above_it(tmp_path):
+    (tmp_path / "words.csv").write_text("sofa\ntisch\ntitel\nstuhl\n")
+    assert read_words(tmp_path / "words.csv") == ["sofa", "tisch", "titel", "stuhl"]

@@ -31,7 +31,7 @@ GERMAN_EXAMPLES = """
     Monitor Bildschirm Fernseher TV Drucker Kabel Ladegerät Kopfhörer Lautsprecher Fahrrad Rad Helm Schloss
     Rucksack Tasche Koffer Jacke Hose Hemd Kleid Pullover Schuh Schuhe Stiefel Sneaker Turnschuhe Mütze
     Damen Herren Kinder Leder Holz Glas Edelstahl Geldbörse Portemonnaie cm kg
-""".split()
+"""
 
 
 def german_words(table: Table) -> list[int]:
@@ -39,7 +39,7 @@ def german_words(table: Table) -> list[int]:
     index = {word: i for i, word in enumerate(table.words)}
     splits = {i: parts for i, word in enumerate(table.words[:150_000]) if (parts := _cut(word, index))}
     uses = Counter(part for parts in splits.values() for part in parts)
-    chosen = {index[word] for word in GERMAN_EXAMPLES} | {part for part, _ in uses.most_common(3_000)}
+    chosen = {index[word] for word in GERMAN_EXAMPLES.split()} | {part for part, _ in uses.most_common(3_000)}
     compounds = [i for i, parts in splits.items() if chosen.issuperset(parts)]
     chosen.update(compounds[:GERMAN_COMPOUNDS])
     frequent = (i for i, word in enumerate(table.words) if word.isalpha())

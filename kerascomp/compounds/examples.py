@@ -42,9 +42,11 @@ class Examples:
 
     def held_out(self, keys: list[str], share: float, most: int, seed: int) -> np.ndarray:
         """Which examples validate. A word's inflections stay on its side, and a short list keeps all."""
-        if len(self) * share < 10:
-            return np.zeros(len(self), bool)
-        return family_positions([keys[word] for word in self.whole], seed) < min(share, most / len(self))
+        simple = self.is_simple
+        spare = np.where(simple, simple.sum(), (~simple).sum()) * share >= 10
+        return spare & (
+            family_positions([keys[word] for word in self.whole], seed) < min(share, most / len(self))
+        )
 
 
 def find_triples(compounds: Sequence[Compound], table: Table, vocabulary: Vocabulary) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from kerascomp.compounds.edits import Edit
-from kerascomp.compounds.stock import Stock, best_of_each, paired_dots
+from kerascomp.compounds.stock import Stock, best_of_each
+from kerascomp.vectors.table import paired_dots
 
 
 class Forms:

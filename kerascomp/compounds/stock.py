@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from kerascomp.vectors.table import Table, unit
+from kerascomp.vectors.table import Table, paired_dots, unit
 
 SEPARATORS = "- "
 MAX_LENGTH = 64  # of a key that is split or spelled; the work grows with its square
@@ -50,17 +50,6 @@ class Stock:
 
     def direction(self, words: int | list[int]) -> np.ndarray:
         return self.directions[self.table.rows[words]]
-
-
-def paired_dots(
-    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
-) -> np.ndarray:
-    """left[i] · right[j] for pairs of rows, in slices that stay in the processor's cache."""
-    dots = np.empty(len(left_rows), np.float32)
-    for start in range(0, len(dots), 256):
-        part = slice(start, start + 256)
-        dots[part] = np.einsum("ij,ij->i", left[left_rows[part]], right[right_rows[part]])
-    return dots
 
 
 def best_of_each(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 
-WORST_RANK = 1000
+from kerascomp.evaluation.ranks import MAX_RANK
 
 
 def curves(history: Mapping[str, Sequence[float]], name: str) -> str:
@@ -28,9 +28,9 @@ def ranks(systems: Mapping[str, Sequence[int]]) -> str:
     """The rank plot of Dima 2015: each system's ranks in ascending order. Lower is better."""
     axes = _axes("compounds, best first", "rank of the true vector")
     for values in systems.values():
-        ordered = np.sort(np.minimum(values, WORST_RANK))
+        ordered = np.sort(np.minimum(values, MAX_RANK))
         axes.plot(np.linspace(0, 1, len(ordered)), ordered, drawstyle="steps-post")
-    axes.set(yscale="log", ylim=(0.9, 1.1 * WORST_RANK))
+    axes.set(yscale="log", ylim=(0.9, 1.1 * MAX_RANK))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())
     return _svg(axes, list(systems))

@@ -3,12 +3,9 @@
 import keras
 import tensorflow as tf
 
+from kerascomp.layers.tower import unit
+
 LENGTH_FEATURES = 6
-
-
-def unit(vectors: tf.Tensor) -> tf.Tensor:
-    """Rows at length 1. Zero stays zero."""
-    return vectors * tf.math.rsqrt(tf.reduce_sum(vectors * vectors, axis=1, keepdims=True) + 1e-30)
 
 
 class Scaling(keras.layers.Layer):

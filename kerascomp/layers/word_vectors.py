@@ -10,7 +10,7 @@ import tensorflow as tf
 from kerascomp.layers.folding import close_gaps
 from kerascomp.layers.letters import lengths, word_hashes
 from kerascomp.layers.lookup import Lookup
-from kerascomp.layers.retrofitter import Retrofitter
+from kerascomp.layers.retrofitter import Retrofitter, apply_maps
 from kerascomp.layers.rows import Rows
 from kerascomp.layers.subset import on_rows
 from kerascomp.layers.unknown import UnknownWords
@@ -91,10 +91,7 @@ class WordVectors(keras.layers.Layer):
 
     def transform(self, vectors: tf.Tensor) -> tf.Tensor:
         """The retrofitters' learned maps, for any vectors in the table's original space."""
-        for retrofitter in self.retrofitters:
-            if retrofitter.has_map:
-                vectors = retrofitter.transform(vectors)
-        return vectors
+        return apply_maps(self.retrofitters, vectors)
 
     def _retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
         for retrofitter in self.retrofitters:

@@ -20,6 +20,7 @@ from kerascomp.learning.compose_methods import SpellingSettings, settings_for
 from kerascomp.learning.compose_setup import build_layer, fit_lengths, over_words
 from kerascomp.learning.compose_training import train
 from kerascomp.learning.fitting import seeded
+from kerascomp.lexicon.entries import Excluded
 from kerascomp.model import Model, Step
 from kerascomp.vectors.table import Table, unit
 
@@ -39,16 +40,16 @@ def compose(
     chosen = settings_for(method, settings or {})
     table, vocabulary = model.table, replace(model, composer=None).vocabulary
     keys = vocabulary.keys
-    excluded = _excluded(table, keys, [vocabulary.fold(word) for word in exclude])
+    excluded = _excluded(model, keys, exclude)
     listed = None if compounds is None else listed_triples(compounds, table, vocabulary)
     if mined is None:
         log.info(f"Mining the compounds among {len(keys):,} words.")
-        mined = mine(table, keys, None if listed is None else listed[~excluded[listed[:, 0]]])
+        mined = mine(table, keys, None if listed is None else listed[~excluded[listed].any(axis=1)])
 
     triples = mined.triples if listed is None else listed
-    simple = mined.simple if isinstance(chosen, SpellingSettings) else mined.simple[:0]
-    examples = Examples.of(triples, np.setdiff1d(simple, triples[:, 0]))
-    examples = examples[~excluded[examples.whole]]
+    others = np.setdiff1d(np.r_[mined.simple, mined.triples[:, 0]], triples[:, 0])
+    others = others[~excluded[others] & isinstance(chosen, SpellingSettings)]
+    examples = Examples.of(triples[~excluded[triples].any(axis=1)], others)
     if examples.is_simple.all():
         raise KerascompError(
             "found no compounds to learn from in this table; list some with --compounds FILE"
@@ -59,7 +60,7 @@ def compose(
     with seeded(seed, strategy):
         layer = build_layer(method, chosen, table, keys, mined, examples[~held_out])
         if layer.spells:
-            _add_nearest_spellings(layer, examples, keys)
+            _add_nearest_spellings(layer, examples, keys, excluded)
         fit_lengths(layer, table, keys, examples[~held_out])
         history = train(layer, examples, keys, held_out, chosen, seed)
 
@@ -74,26 +75,40 @@ def compose(
         },
         "history": history,
     } | _validate(layer, table, keys, examples[held_out & ~examples.is_simple])
-    arrays = get_arrays(layer) | {"misspelled": mined.misspelled, "trained": examples.whole[~held_out]}
+    arrays = get_arrays(layer) | {
+        "misspelled": _unmoved(model, mined.misspelled),
+        "trained": examples.whole[~held_out],
+    }
     config = json.loads(json.dumps(layer.settings))  # plain data, without Keras' tracking wrappers
     return replace(model, composer=Step(method, config, arrays, record))
 
 
-def _excluded(table: Table, keys: list[str], excluded_keys: list[str]) -> np.ndarray:
-    """For each word, whether it is excluded: in any case or inflection, or through a shared row."""
-    if not excluded_keys:
+def _excluded(model: Model, keys: list[str], words: Sequence[str]) -> np.ndarray:
+    """For each word, whether it is excluded: in any spelling or inflection, or through a shared row."""
+    if not words:
         return np.zeros(len(keys), bool)
-    family = families(keys + excluded_keys)
-    return np.isin(table.rows, table.rows[np.isin(family[: len(keys)], family[len(keys) :])])
+    rows, spelled = model.table.rows, Excluded.of(model, words)
+    family = families([*keys, *spelled.keys])
+    inflected = np.isin(family[: len(keys)], family[len(keys) :])
+    return spelled.rows[rows] | np.isin(rows, rows[inflected])
 
 
-def _add_nearest_spellings(layer: UnknownWords, examples: Examples, keys: list[str]) -> None:
+def _unmoved(model: Model, words: np.ndarray) -> np.ndarray:
+    """The words that no retrofitter has a row for. Composing one of the others would undo its lexicon."""
+    for step in model.retrofitters:
+        words = words[~np.isin(model.table.rows[words], step.arrays["by_row.hashes"])]
+    return words
+
+
+def _add_nearest_spellings(
+    layer: UnknownWords, examples: Examples, keys: list[str], excluded: np.ndarray
+) -> None:
     """Give simple words the head that they would get if the table lacked them."""
     simple = examples.whole[examples.is_simple]
     if len(simple):
         nearest = np.concatenate(list(over_words(layer.nearest_spelling, [keys[word] for word in simple])))
         itself = [keys[word] == keys[other] for word, other in zip(simple, nearest, strict=True)]
-        examples.head[examples.is_simple] = np.where(itself, -1, nearest)
+        examples.head[examples.is_simple] = np.where(itself | excluded[nearest], -1, nearest)
 
 
 def _validate(layer: UnknownWords, table: Table, keys: list[str], examples: Examples) -> dict[str, Any]:

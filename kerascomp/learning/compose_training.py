@@ -13,7 +13,7 @@ from kerascomp.compounds.examples import Examples
 from kerascomp.layers.composers import Hybrid, Spelling
 from kerascomp.layers.composers.base import Parts
 from kerascomp.layers.composers.spelling import PADDING
-from kerascomp.layers.scaling import unit
+from kerascomp.layers.tower import unit
 from kerascomp.layers.unknown import UnknownWords
 from kerascomp.learning.compose_setup import over_words
 from kerascomp.learning.fitting import fit

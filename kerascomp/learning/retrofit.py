@@ -67,6 +67,8 @@ def retrofit(
 
     if method != "contrastive":
         return add_step(model, chosen, general, lists, [])
+    if not general and (unused := sorted(set(settings) - {"coverage"})):
+        log.warning("Ignored %s: lists need no training, so only a general lexicon has such settings", unused)
     if general:
         model = add_step(model, chosen, general, [], lists)
     return add_step(model, SHORT_LIST, [], lists, []) if lists else model

@@ -10,9 +10,9 @@ _COMMON = 12_000  # entries among which neighbours are sought, since the work gr
 _NEIGHBOURS = 30
 
 
-def favour_frequent(pairs: Pairs, ranks: np.ndarray, power: float = 0.5) -> Pairs:
+def favour_frequent(pairs: Pairs, ranks: np.ndarray) -> Pairs:
     """Weigh down rare words, whose vectors are poor, and words with very many partners."""
-    weights = sparse.diags_array((1 + ranks / 3000) ** -power * (1 + pairs.sum(axis=1)) ** -0.25)
+    weights = sparse.diags_array((1 + ranks / 3000) ** -0.5 * (1 + pairs.sum(axis=1)) ** -0.25)
     return (weights @ pairs @ weights).tocsr()
 
 

@@ -46,3 +46,14 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length 1. A zero vector stays zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def paired_dots(
+    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
+) -> np.ndarray:
+    """left[i] · right[j] for pairs of rows, in slices that stay in the processor's cache."""
+    dots = np.empty(len(left_rows), np.float32)
+    for start in range(0, len(dots), 256):
+        part = slice(start, start + 256)
+        dots[part] = np.einsum("ij,ij->i", left[left_rows[part]], right[right_rows[part]])
+    return dots

@@ -6,7 +6,7 @@ from kerascomp.layers.composers.base import Parts, register
 from kerascomp.layers.composers.masks import Masked
 from kerascomp.layers.composers.matrices import WideLayer
 from kerascomp.layers.composers.spelling import PADDING, UNSEEN, GramBag
-from kerascomp.layers.scaling import unit
+from kerascomp.layers.tower import unit
 
 CLUES = 5
 

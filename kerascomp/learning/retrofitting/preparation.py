@@ -43,13 +43,16 @@ def read_lexicons(
     general: list[Lexicon] = []
     lists: list[Lexicon] = []
 
-    def add(lexicon: Lexicon) -> None:
-        coverage = _check(lexicon, model, least_coverage)
+    def add(lexicon: Lexicon, is_own: bool = True) -> None:
+        coverage = _check(lexicon, model, least_coverage, is_own)
         (general if coverage.is_general and lexicon is not apart else lists).append(lexicon)
 
     if "wordnet" in sources:
         try:
-            add(wordnet_for(model))
+            wordnet = wordnet_for(model)
+            if apart and not files and not Coverage.of(wordnet, model).is_general:
+                raise KerascompError("English WordNet does not fit this table")
+            add(wordnet, is_own=False)
         except KerascompError as error:
             if files or apart is None:
                 raise
@@ -61,10 +64,12 @@ def read_lexicons(
     return general, lists
 
 
-def _check(lexicon: Lexicon, model: Model, least: float) -> Coverage:
+def _check(lexicon: Lexicon, model: Model, least: float, is_own: bool) -> Coverage:
     """Log a lexicon's coverage, and refuse one that does not fit the table."""
     coverage, composable = Coverage.of(lexicon, model), 0
-    if not coverage.is_broad and (compose := _composer(model)):
+    if not coverage.is_broad and (
+        compose := _composer(model, coverage.unknown if is_own else (), spell=False)
+    ):
         composable = int(compose(coverage.unknown)[0].any(axis=1).sum())
     facts = f"{lexicon.name}: {coverage.known:,} of its {coverage.words:,} words are in the table"
     facts += f" and {composable:,} more can be composed" if composable else ""
@@ -79,8 +84,8 @@ def _check(lexicon: Lexicon, model: Model, least: float) -> Coverage:
     return coverage
 
 
-def _composer(model: Model, own: Collection[str] = ()) -> Composer | None:
-    """The user's `own` words get whatever vector `embed` gives them. Of a general lexicon only compounds
+def _composer(model: Model, own: Collection[str], *, spell: bool) -> Composer | None:
+    """The user's `own` words may be phrases and, with `spell`, spelled. Of a general lexicon only compounds
     count: its phrases and rare names would get poor vectors, and there are tens of thousands."""
     fold = model.vocabulary.fold
     keys = {fold(word) for word in own}
@@ -89,7 +94,7 @@ def _composer(model: Model, own: Collection[str] = ()) -> Composer | None:
         is_own = np.array([fold(word) in keys for word in words], bool)
         asked = [word if wanted or word.isalpha() else "" for word, wanted in zip(words, is_own, strict=True)]
         vectors, sources, parts = Inference(model).unknown(asked)
-        vectors[~is_own & (sources != COMPOSED)] = 0
+        vectors[~(is_own & spell) & (sources != COMPOSED)] = 0
         return vectors, parts
 
     return compose if model.composer else None
@@ -109,7 +114,8 @@ def prepare(
     lexicons = [*general, *lists]
     words = list(dict.fromkeys(word for lexicon in lexicons for word in lexicon.words))
     own = list(dict.fromkeys(word for lexicon in lists for word in lexicon.words))
-    entries = find_entries(model, words, excluded, _composer(model, own))
+    # A spelled word borrows a neighbour's vector, which might be an excluded one.
+    entries = find_entries(model, words, excluded, _composer(model, own, spell=not excluded.keys))
     if left_out := [word for word in own if word not in entries.ids]:
         log.warning(
             "Left out %d listed word(s) with an excluded vector or none%s: %s",

@@ -6,18 +6,17 @@ from scipy import sparse
 from kerascomp.learning.retrofit_methods import Counterfit, Sweeps
 from kerascomp.learning.retrofitting.task import Fit, Task, require_pairs
 from kerascomp.lexicon.graph import listed
-from kerascomp.vectors.table import unit
+from kerascomp.vectors.table import paired_dots, unit
 
 # What a short list asks of each kind of pair: a cosine of at least, or at most, this.
-AT_LEAST = {"attract": 0.95, "similar": 0.7, "hierarchy": 0.7}
+AT_LEAST = {"attract": 0.95, "similar": 0.7, "hierarchy": 0.7, "derived": 0.6}
 AT_MOST = {"repel": 0.1}
 TYPE_MARGIN = 0.1
 
 
 def cosines(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Of pairs [n, 2] of unit vectors, in blocks that stay in the processor's cache."""
-    blocks = np.array_split(pairs, len(pairs) // 512 + 1)
-    return np.concatenate([np.einsum("ij,ij->i", vectors[b[:, 0]], vectors[b[:, 1]]) for b in blocks])
+    """Of pairs [n, 2] of unit vectors."""
+    return paired_dots(vectors, pairs[:, 0], vectors, pairs[:, 1])
 
 
 def _move(vectors: np.ndarray, pairs: np.ndarray, forces: np.ndarray) -> np.ndarray:
