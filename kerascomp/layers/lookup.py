@@ -45,10 +45,10 @@ class Lookup(keras.layers.Layer):
         return tf.where(rows >= 0, rows, self.folded(word_hashes(keys))), keys
 
     def get_config(self) -> dict[str, Any]:
-        parts = {"folding": self.folding, "exact": self.exact, "folded": self.folded}
+        parts: dict[str, Any] = {"folding": self.folding, "exact": self.exact, "folded": self.folded}
         return super().get_config() | {name: layer.get_config() for name, layer in parts.items()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Lookup":
-        kinds = {"folding": Folding, "exact": HashIndex, "folded": HashIndex}
+        kinds: dict[str, Any] = {"folding": Folding, "exact": HashIndex, "folded": HashIndex}
         return cls(**config | {name: kind.from_config(config[name]) for name, kind in kinds.items()})

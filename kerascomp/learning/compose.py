@@ -118,7 +118,7 @@ def _validate(layer: UnknownWords, table: Table, keys: list[str], examples: Exam
     examples = examples[:: len(examples) // 1000 + 1]
     whole, modifier, head = table.rows[[examples.whole, examples.modifier, examples.head]]
     composed = over_words(
-        lambda codes, *rows: layer.compose(*rows, codes), [keys[i] for i in examples.whole], modifier, head
+        lambda codes, u, v: layer.compose(u, v, codes), [keys[i] for i in examples.whole], modifier, head
     )
     predictions = {
         "head": table.vectors[head],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import get_args
+from typing import TypeAlias, get_args
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,7 @@ from kerascomp.errors import KerascompError, log
 from kerascomp.lexicon.entries import Entries
 from kerascomp.lexicon.lexicon import Kind, Lexicon
 
-Pairs = sparse.csr_array  # [entries, entries]: the weight of each related pair
+Pairs: TypeAlias = sparse.csr_array  # [entries, entries]: the weight of each related pair
 
 LARGEST_SET = 2000  # words; the number of pairs grows with its square
 _ATTRACTING = ("attract", "similar", "derived", "hierarchy", "defines")
@@ -32,8 +32,8 @@ class Graph:
 
     def mix(self, **weights: float) -> Pairs:
         """A symmetric, weighted sum of some kinds."""
-        total = sum(self.pairs[kind].minimum(1.5) * weight for kind, weight in weights.items())
-        return total.maximum(total.T).tocsr()  # type: ignore[union-attr]
+        total: Pairs = sum(self.pairs[kind].minimum(1.5) * weight for kind, weight in weights.items())
+        return total.maximum(total.T).tocsr()
 
     @property
     def attracting(self) -> Pairs:

@@ -29,7 +29,8 @@ def assemble(model: Model, entries: Entries, excluded: Excluded, fit: Fit, stren
         rows.append(np.setdiff1d(np.arange(len(table)), np.concatenate(rows))[: fit.followers])
         singles.append(fit.follow(apply_map(fit.tower, table[rows[-1]])))
 
-    all_rows, slots = np.concatenate(rows), {}
+    all_rows = np.concatenate(rows)
+    slots: dict[str, int] = {}
     for slot, word in enumerate(entries.composed, len(all_rows)):
         slots |= dict.fromkeys(spellings(model.vocabulary.fold(word)), slot)
     hashes = dict(zip(hash_words(list(slots)).tolist(), slots.values(), strict=True))
