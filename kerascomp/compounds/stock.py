@@ -21,7 +21,7 @@ class Stock:
     def __init__(self, table: Table, keys: list[str]) -> None:
         self.table, self.keys = table, keys
         self.directions = _directions(table.vectors)
-        self.usable = self.directions.any(axis=1)[table.rows]
+        self.usable = np.asarray(self.directions.any(axis=1))[table.rows]
         self.variants = _variants(keys, self.usable)
         self.capitalised = np.array([word[:1].isupper() for word in table.words])
         self.frequency_bonus = -0.02 * np.log((np.arange(len(keys)) + 1000) / (len(keys) / 20 + 1000))

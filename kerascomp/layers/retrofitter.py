@@ -60,7 +60,7 @@ class Retrofitter(keras.layers.Layer):
         shapes = _arguments(tower), len(singles), _arguments(by_row), _arguments(by_hash)
         layer = cls(singles.shape[1], strength, *shapes, length)
         for own, given in (layer.tower, tower), (layer.by_row, by_row), (layer.by_hash, by_hash):
-            if given:
+            if own and given:
                 own.set_weights(given.get_weights())
         if len(singles):
             layer.singles.rows.assign(singles)
