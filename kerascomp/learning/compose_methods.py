@@ -22,7 +22,8 @@ class Settings:
         require(self, positive="patience batch learning_rate", fractions="validation")
 
     def epochs_for(self, examples: int) -> int:
-        return self.epochs or min(max(round(1_400_000 / examples), 5), 8)
+        """A small table gains nothing from many epochs, and a large one cannot afford them."""
+        return self.epochs or (4 if examples < 50_000 else min(max(round(1_400_000 / examples), 5), 8))
 
 
 @dataclass(frozen=True)
