@@ -64,7 +64,8 @@ def test_every_composer_runs_in_litert(int8, tmp_path):
         weight.assign(random.normal(0, 0.1, weight.shape))
     modifier, head = random.normal(size=(2, 3, 32)).astype(np.float32)
     ids = {"modifier_id": [3, -1, 0], "head_id": [1, 2, -1], "grams": [[0, 3], [2, -1], [1, 1]]}
-    parts = {"modifier": modifier, "head": head} | {name: np.int32(values) for name, values in ids.items()}
+    parts = {"modifier": modifier, "head": head, "capital": np.float32([1, 0, 1])}
+    parts |= {name: np.int32(values) for name, values in ids.items()}
 
     def compose(*inputs):
         named = dict(zip(parts, inputs, strict=True))
@@ -74,6 +75,7 @@ def test_every_composer_runs_in_litert(int8, tmp_path):
     if int8:
         round_to_int8(holder)
     specs = {name: ([None, 32], tf.float32) for name in ("modifier", "head")}
+    specs |= {"capital": ([None], tf.float32)}
     specs |= {name: ([None] * parts[name].ndim, tf.int32) for name in ids}
     convert(holder, {"compose": signature(compose, **specs)}, tmp_path / "model.tflite")
     actual = Interpreter(str(tmp_path / "model.tflite")).get_signature_runner("compose")(**parts)

@@ -35,7 +35,7 @@ def _batcher(layer: UnknownWords, examples: Examples, keys: list[str]) -> Batche
             return tf.ragged.boolean_mask(grams, grams != PADDING)
 
         capitals = tf.gather(layer.capitals.value, whole).numpy() > 0
-        columns["teaches_parts"] = tf.constant(examples.teaches_parts)
+        columns["teaches_parts"] = tf.constant(examples.teaches_parts, tf.float32)
         columns["capital"] = tf.constant(capitals, tf.float32)
         grams = tf.concat(
             list(over_words(ragged_grams, [keys[word] for word in examples.whole], capitals)), 0
@@ -67,7 +67,7 @@ class Trainer(keras.Model):
     def call(self, parts: Parts, training: bool = False) -> Any:
         if training and isinstance(self.composer, Hybrid):
             # Each half must stand alone, or the n-grams would leave the parts nothing to learn.
-            some = {name: values[parts["teaches_parts"]] for name, values in parts.items()}
+            some = {name: values[parts["teaches_parts"] > 0] for name, values in parts.items()}
             return [self.composer.from_parts(some, training), self.composer.bag(parts["grams"])]
         return self.composer(parts, training=training)
 
@@ -80,7 +80,9 @@ class Trainer(keras.Model):
         training: bool = True,
     ) -> tf.Tensor:
         if isinstance(y_pred, list):
-            total = self._error(y[x["teaches_parts"]], y_pred[0]) + self._error(y, y_pred[1], letters=True)
+            total = self._error(y[x["teaches_parts"] > 0], y_pred[0]) + self._error(
+                y, y_pred[1], letters=True
+            )
         else:
             total = self._error(y, y_pred, letters=training and isinstance(self.composer, Spelling))
         return total / tf.cast(tf.shape(y)[0], tf.float32)
