@@ -16,7 +16,7 @@ try:
     import spacy
     from spacy.vectors import Vectors
 except ImportError:
-    raise KerascompError("exporting to spaCy needs it: pip install 'kerascomp[spacy]'") from None
+    raise KerascompError("exporting to spaCy needs it: pip install spacy") from None
 
 # The language in names such as de_core_news_lg, hf:spacy/de_core_news_lg, cc.de.300.vec and sample:de.
 _LANGUAGE = re.compile(r"(?:^|/)([a-z]{2})_(?:core|dep|ent|vectors)_|^(?:sample:|cc\.|wiki\.)([a-z]{2})\b")

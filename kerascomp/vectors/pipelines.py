@@ -100,4 +100,4 @@ def _mapped(vocab: Path) -> np.ndarray:
 def _require(name: str, *modules: str) -> None:
     for module in modules:
         if not importlib.util.find_spec(module):
-            raise KerascompError(f'{name}: reading it needs {module}; run pip install "kerascomp[spacy]"')
+            raise KerascompError(f"{name}: reading it needs {module}; run pip install {module}")
