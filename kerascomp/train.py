@@ -1,5 +1,6 @@
 """The two training jobs, from any source to a new embedder."""
 
+import gc
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -44,17 +45,17 @@ def train_composer(
 
     from kerascomp.learning.compose import compose
 
-    return Embedder(
-        compose(
-            model,
-            compounds=listed,
-            method=method,
-            exclude=excluded,
-            seed=seed,
-            strategy=strategy,
-            settings=settings,
-        )
+    model = compose(
+        model,
+        compounds=listed,
+        method=method,
+        exclude=excluded,
+        seed=seed,
+        strategy=strategy,
+        settings=settings,
     )
+    gc.collect()  # the trained layers refer to each other, and hold a second copy of every weight
+    return Embedder(model)
 
 
 def train_retrofitter(

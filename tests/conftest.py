@@ -32,8 +32,8 @@ def data(need):
 
 @pytest.fixture(scope="session")
 def composed():
-    """The German sample with a briefly trained default composer."""
-    return kerascomp.train_composer("sample:de", epochs=3, hidden=256)
+    """The German sample with the default composer."""
+    return kerascomp.train_composer("sample:de")
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -34,6 +35,26 @@ def test_composed_vectors_are_as_long_as_the_tables(composed):
     assert np.median(lengths) == pytest.approx(
         np.median(np.linalg.norm(composed.embed(words), axis=1)), rel=0.1
     )
+
+
+@pytest.mark.parametrize("method", ["spelling", "hybrid"])
+def test_a_table_made_of_letter_grams_is_recovered(method):
+    random = np.random.default_rng(0)
+    stems = ["".join(random.choice(list("bdfgklmnprst"), 2)).join("aeiou"[i % 5] * 3) for i in range(60)]
+    stems = sorted(set(stems))
+    triples = [(first + second, first, second) for first in stems for second in stems]
+    grams = defaultdict(lambda: random.normal(size=16))
+    vectors = {
+        word: np.mean([grams[f"<{word}>"[at : at + 3]] for at in range(len(word))], axis=0)
+        for word in stems + [triple[0] for triple in triples]
+    }
+    absent = [triple[0] for triple in triples[::37]]
+    words = [word for word in vectors if word not in absent]
+    source = words, np.array([vectors[word] for word in words], np.float32)
+    embedder = kerascomp.train_composer(source, compounds=triples, method=method, longest_gram=3)
+    cosines = (unit(embedder.embed(absent)) * unit(np.array([vectors[word] for word in absent]))).sum(axis=1)
+    assert cosines.mean() > 0.99
+    assert embedder.model.composer.record["settings"].get("epochs") == (3 if method == "hybrid" else 0)
 
 
 def test_a_seed_repeats_a_run(small):

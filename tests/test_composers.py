@@ -92,34 +92,32 @@ def test_word_matrices():
     check(fulllex, np.tanh([0.1, 0.2]))  # Vu = (2, 0), Uv = (2, -1)
 
 
-def wide(layer, x):
-    first, first_bias, second, second_bias = layer.wide.get_weights()[:4]
-    return np.maximum(x @ first + first_bias, 0) @ second + second_bias
-
-
 def test_transweight():
     layer = make(layers.TransWeight, transformations=3)
-    assert layer.wide.widen.units == 6
-    check(layer, wide(layer, np.r_[U, V]))
+    assert layer.widen.units == 6
+    first, first_bias, second, second_bias = layer.widen.get_weights() + layer.narrow.get_weights()
+    check(layer, np.maximum(np.r_[U, V] @ first + first_bias, 0) @ second + second_bias)
 
 
-GRAMS = np.array([[1.0, 0], [50, 50], [2, 4]])
+GRAMS = [[1.0, 0], [50, 50], [2, 4]]
 
 
-def test_spelling_sums_known_grams():
-    layer = make(layers.Spelling, grams=3)
+def test_spelling_divides_by_all_grams_and_the_word():
+    layer = layers.Spelling(2, grams=3)
     layer.bag.rows.assign(GRAMS)
-    check(layer, np.array([3, 4]) * 9 / np.sqrt(2))
+    check(layer, [3 / 4, 4 / 4])
     check(layer, [0, 0], grams=(-1, -2))
 
 
 def test_hybrid_blends_parts_and_letters():
     layer = make(layers.Hybrid, grams=3, hidden=5)
-    set_masks(layer)
-    layer.matrix.assign(W)
-    layer.bag.rows.assign(GRAMS)
-    layer.gate.assign([[0], [0], [3 * np.log(3)], [0], [0]])  # one of three n-grams is unseen: g = 3/4
-    from_parts = np.array([-0.7, 0.2]) + wide(layer, np.r_[U, V, 1])
+    network = layer.network
+    set_masks(network)
+    network.matrix.assign(W)
+    layer.letters.bag.rows.assign([*GRAMS, [2, 1], [50, 50], [50, 50], [1, 3]])  # two modifiers, two heads
+    layer.gate.assign([[0], [0], [4 * np.log(3)], [0], [0]])  # a quarter of the pool is unseen: g = 3/4
+    gates, values = np.split(np.array([2, 1, 0, -3, 1]) @ network.widen.kernel.numpy(), 2)
+    from_parts = np.array([-0.7, 0.2]) + (np.maximum(gates, 0) * values) @ network.narrow.kernel.numpy()
     check(layer, 0.75 * from_parts / np.linalg.norm(from_parts) + 0.25 * np.array([0.6, 0.8]))
 
 

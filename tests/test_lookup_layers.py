@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kerascomp.layers.folding import Folding
+from kerascomp.layers.hash_index import HashIndex
 from kerascomp.layers.lookup import Lookup
 from kerascomp.layers.rows import Rows
 from kerascomp.model import Model
@@ -32,6 +33,15 @@ def test_lookup_finds_what_the_vocabulary_finds(words, others, frequent):
     queries = words + [word.upper() for word in words] + others
     expected = [rows[index] if index >= 0 else -1 for index in model.vocabulary.find(queries)]
     assert Lookup.from_model(model)(code_points(queries))[0].numpy().tolist() == expected
+
+
+HASHES = st.lists(st.integers(-3, 30) | st.integers(-(2**63), 2**63 - 1), max_size=60)
+
+
+@given(HASHES, HASHES)
+def test_a_hash_index_finds_each_hashs_first_place(hashes, others):
+    found = HashIndex(len(hashes)).fill(hashes)(np.array(hashes + others, np.int64))
+    assert found.numpy().tolist() == [hashes.index(h) if h in hashes else -1 for h in hashes + others]
 
 
 def test_int8_rows_have_a_scale_each():

@@ -107,7 +107,8 @@ def test_splitter_round_trip(made_up, tmp_path):
     table, spelled = made_up
     word, parts = next(iter(spelled.items()))
     keys = keras.Input((None,), dtype="int32")
-    keras.Model(keys, Splitter.of(mine(table, table.words))(keys)).save(tmp_path / "splitter.keras")
+    mined = mine(table, table.words)
+    keras.Model(keys, Splitter(len(mined.forms)).fill(mined)(keys)).save(tmp_path / "splitter.keras")
     split = keras.saving.load_model(tmp_path / "splitter.keras")(code_points([word]))
     assert np.array(split["parts"]).tolist() == [[*map(table.words.index, parts), -1, -1, -1, -1]]
     assert np.array(split["ends"])[0, :2].tolist() == [len(word) - 6, len(word)]

@@ -4,22 +4,17 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import click
 import numpy as np
 
-import kerascomp
 from kerascomp.cli import options
 from kerascomp.cli.printing import write_json, write_lines
+from kerascomp.embedder import BATCH, Embedder, load
 from kerascomp.errors import KerascompError, log
 from kerascomp.lists import read_lines, read_words
 from kerascomp.outputs import check_output, replacing
-
-if TYPE_CHECKING:
-    from kerascomp.embedder import Embedder
-
-_BATCH = 8192
 
 
 @click.command()
@@ -52,7 +47,7 @@ def embed(
     if output:
         check_output(output, overwrite=overwrite, inputs=[source, *filter(None, [words, texts])])
     asked = read_lines(texts, reading["encoding"]) if texts else _queries(typed, words, reading["encoding"])
-    embedder = kerascomp.load(source, **reading)
+    embedder = load(source, **reading)
     with ExitStack() as stack:
         stream: BinaryIO = sys.stdout.buffer
         if output:
@@ -65,23 +60,23 @@ def embed(
             _write_word2vec(embedder, list(dict.fromkeys(asked)), bool(texts), stream)
 
 
-def _word_objects(embedder: "Embedder", words: list[str]) -> Iterator[dict[str, Any]]:
-    for start in range(0, len(words), _BATCH):
-        batch = words[start : start + _BATCH]
+def _word_objects(embedder: Embedder, words: list[str]) -> Iterator[dict[str, Any]]:
+    for start in range(0, len(words), BATCH):
+        batch = words[start : start + BATCH]
         found = embedder.lookup(batch)
         for word, source, parts, vector in zip(batch, found.sources, found.parts, found.vectors, strict=True):
             values = None if source == "missing" else vector
             yield {"word": word, "source": source, "parts": parts, "vector": values}
 
 
-def _text_objects(embedder: "Embedder", texts: list[str]) -> Iterator[dict[str, Any]]:
-    for start in range(0, len(texts), _BATCH):
-        batch = texts[start : start + _BATCH]
+def _text_objects(embedder: Embedder, texts: list[str]) -> Iterator[dict[str, Any]]:
+    for start in range(0, len(texts), BATCH):
+        batch = texts[start : start + BATCH]
         for text, vector in zip(batch, embedder.embed_texts(batch), strict=True):
             yield {"text": text, "vector": vector if vector.any() else None}
 
 
-def _write_word2vec(embedder: "Embedder", asked: list[str], are_texts: bool, stream: BinaryIO) -> None:
+def _write_word2vec(embedder: Embedder, asked: list[str], are_texts: bool, stream: BinaryIO) -> None:
     from kerascomp.vectors.table import Table
     from kerascomp.vectors.writers import write_text
 
@@ -128,7 +123,7 @@ def similar(
     catalogue = read_words(among, reading["encoding"]) if among else None
     if catalogue == []:
         raise KerascompError(f"{among}: the catalogue is empty")
-    embedder = kerascomp.load(source, **reading)
+    embedder = load(source, **reading)
     found, neighbours = embedder.lookup(queries), embedder.most_similar(queries, k, among=catalogue)
     results: list[dict[str, Any]] = []
     for word, origin, parts, near in zip(queries, found.sources, found.parts, neighbours, strict=True):
@@ -162,6 +157,6 @@ def _queries(typed: tuple[str, ...], file: str | None, encoding: str) -> list[st
     return [*typed, *(read_words(file, encoding) if file else ())]
 
 
-def _suggest_compose(embedder: "Embedder") -> None:
+def _suggest_compose(embedder: Embedder) -> None:
     if not embedder.model.composer:
         log.info("These vectors have no composer; `kerascomp compose` trains one for missing words")

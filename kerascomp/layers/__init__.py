@@ -3,25 +3,8 @@
 Import this package before loading a `.keras` file that holds any of them.
 """
 
-from kerascomp.layers.composers import (
-    Addition,
-    Addmask,
-    Composer,
-    Dilation,
-    Fulladd,
-    Fulllex,
-    Head,
-    Hybrid,
-    Lexfunc,
-    MaskTable,
-    Matrix,
-    Modifier,
-    Multiply,
-    Spelling,
-    TransWeight,
-    WeightedAddition,
-    Wmask,
-)
+from kerascomp.layers import composers
+from kerascomp.layers.composers import *  # noqa: F403
 from kerascomp.layers.pooling import TextPooling
 from kerascomp.layers.retrofitter import Retrofitter
 from kerascomp.layers.rows import Rows
@@ -33,32 +16,16 @@ from kerascomp.layers.word_embedding import WordEmbedding
 from kerascomp.layers.word_vectors import WordVectors
 
 __all__ = [
-    "Addition",
-    "Addmask",
-    "Composer",
     "ContrastiveLoss",
-    "Dilation",
-    "Fulladd",
-    "Fulllex",
-    "Head",
-    "Hybrid",
-    "Lexfunc",
-    "MaskTable",
-    "Matrix",
-    "Modifier",
-    "Multiply",
     "Retrofitter",
     "Rows",
-    "Spelling",
     "Splitter",
     "TextPooling",
     "Tokenizer",
     "Tower",
-    "TransWeight",
     "TripletLoss",
     "TripletNetwork",
-    "WeightedAddition",
-    "Wmask",
     "WordEmbedding",
     "WordVectors",
 ]
+__all__ += composers.__all__

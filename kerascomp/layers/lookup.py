@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.folding import Folding
-from kerascomp.layers.letters import HashIndex, word_hashes
+from kerascomp.layers.hash_index import HashIndex
+from kerascomp.layers.letters import word_hashes
 from kerascomp.model import Model
 from kerascomp.vectors.hashing import hash_words, is_readable
 
@@ -32,7 +33,7 @@ class Lookup(keras.layers.Layer):
         def index(entries: Mapping[str, int]) -> HashIndex:
             kept = [text for text, word in entries.items() if is_readable(words[word])]
             found = np.array([entries[text] for text in kept], np.int64)
-            return HashIndex.of(hash_words(kept), model.table.rows[found])
+            return HashIndex(len(kept)).fill(hash_words(kept), model.table.rows[found])
 
         # Most words are found by their key just as well, and need no entry of their own.
         folded, keys = vocabulary.folded, vocabulary.keys

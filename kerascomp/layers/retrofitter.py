@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerascomp.layers.letters import HashIndex
+from kerascomp.layers.hash_index import HashIndex
 from kerascomp.layers.rows import Rows
 from kerascomp.layers.tower import Tower, unit
 from kerascomp.layers.weights import set_arrays
@@ -23,7 +23,8 @@ class Retrofitter(keras.layers.Layer):
     A word finds its row by its row in the table or, where that is -1, by the hash of its folded key.
     With a `length` (LEAR), |x| also moves, towards length · |f(x)|.
 
-    `tower`, `by_row` and `by_hash` are the arguments of those layers; `count` is the number of rows.
+    `tower` holds that layer's arguments. `count` is the number of rows, and `by_row` and `by_hash` are
+    those of the entries that lead to them.
     """
 
     def __init__(
@@ -32,8 +33,8 @@ class Retrofitter(keras.layers.Layer):
         strength: float,
         tower: dict[str, Any] | None,
         count: int,
-        by_row: dict[str, int],
-        by_hash: dict[str, int],
+        by_row: int,
+        by_hash: int,
         length: float = 0.0,
         **kwargs: Any,
     ) -> None:
@@ -41,7 +42,7 @@ class Retrofitter(keras.layers.Layer):
         self.strength, self.length = strength, length
         self.tower = Tower(**tower) if tower else None
         self.singles = Rows(count, dimension)
-        self.by_row, self.by_hash = HashIndex(**by_row), HashIndex(**by_hash)
+        self.by_row, self.by_hash = HashIndex(by_row), HashIndex(by_hash)
         self.built = True
 
     @classmethod
@@ -55,13 +56,13 @@ class Retrofitter(keras.layers.Layer):
         length: float = 0.0,
     ) -> "Retrofitter":
         """`singles` starts with f(x) for the table's `rows`; `hashes` leads to the others."""
-        by_row = HashIndex.of(rows.astype(np.int64))
-        by_hash = HashIndex.of(np.array(list(hashes), np.int64), np.array(list(hashes.values()), np.int32))
-        shapes = _arguments(tower), len(singles), _arguments(by_row), _arguments(by_hash)
-        layer = cls(singles.shape[1], strength, *shapes, length)
-        for own, given in (layer.tower, tower), (layer.by_row, by_row), (layer.by_hash, by_hash):
-            if own and given:
-                own.set_weights(given.get_weights())
+        layer = cls(
+            singles.shape[1], strength, _arguments(tower), len(singles), len(rows), len(hashes), length
+        )
+        layer.by_row.fill(rows)
+        layer.by_hash.fill(np.array(list(hashes), np.int64), np.array(list(hashes.values()), np.int32))
+        if layer.tower and tower:
+            layer.tower.set_weights(tower.get_weights())
         if len(singles):
             layer.singles.rows.assign(singles)
         return layer
@@ -107,8 +108,8 @@ class Retrofitter(keras.layers.Layer):
             "strength": self.strength,
             "tower": _arguments(self.tower),
             "count": self.singles.count,
-            "by_row": _arguments(self.by_row),
-            "by_hash": _arguments(self.by_hash),
+            "by_row": self.by_row.count,
+            "by_hash": self.by_hash.count,
             "length": self.length,
         }
 

@@ -4,7 +4,8 @@ import keras
 import tensorflow as tf
 
 from kerascomp.layers.grams import gram_hashes
-from kerascomp.layers.letters import HashIndex, lengths, prefix_hashes, span_hashes
+from kerascomp.layers.hash_index import HashIndex
+from kerascomp.layers.letters import lengths, prefix_hashes, span_hashes
 from kerascomp.layers.splitter import HEAD, Splitter
 
 ODDS_STEP, ODDS_ZERO = 1 / 16, 256  # a trigram's log odds are kept as the integer odds / STEP + ZERO

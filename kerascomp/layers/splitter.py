@@ -9,7 +9,8 @@ import tensorflow as tf
 from kerascomp.compounds.mining import Mined
 from kerascomp.compounds.scoring import SEPARATOR_BONUS, THRESHOLD
 from kerascomp.compounds.stock import SEPARATORS
-from kerascomp.layers.letters import HashIndex, lengths, prefix_hashes, span_hashes
+from kerascomp.layers.hash_index import HashIndex
+from kerascomp.layers.letters import lengths, prefix_hashes, span_hashes
 from kerascomp.layers.subset import on_rows
 from kerascomp.vectors.hashing import hash_words
 
@@ -31,22 +32,19 @@ class Splitter(keras.layers.Layer):
     `words` limits the parts to the table's first words.
     """
 
-    def __init__(self, forms: int, window: int, **kwargs: Any) -> None:
+    def __init__(self, forms: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.index = HashIndex(forms, window)
+        self.index = HashIndex(forms)
         fixed = {"shape": (2 * max(forms, 1),), "initializer": "zeros", "trainable": False}
         self.words = self.add_weight(name="words", dtype="int32", **fixed)
         self.scores = self.add_weight(name="scores", **fixed)
         self.built = True
 
-    @classmethod
-    def of(cls, mined: Mined) -> "Splitter":
-        index = HashIndex.of(hash_words(mined.forms))
-        splitter = cls(index.count, index.window)
-        splitter.index.set_weights(index.get_weights())
-        splitter.words.assign(mined.form_words.ravel())
-        splitter.scores.assign(mined.form_scores.ravel())
-        return splitter
+    def fill(self, mined: Mined) -> "Splitter":
+        self.index.fill(hash_words(mined.forms))
+        self.words.assign(mined.form_words.ravel())
+        self.scores.assign(mined.form_scores.ravel())
+        return self
 
     def find(self, hashes: tf.Tensor, role: Any, limit: Any) -> tuple[tf.Tensor, tf.Tensor]:
         """The words behind forms, or -1, and their scores."""
@@ -125,7 +123,7 @@ class Splitter(keras.layers.Layer):
         return {name: keras.KerasTensor((keys.shape[0], width), "int32") for name, width in widths.items()}
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"forms": self.index.count, "window": self.index.window}
+        return super().get_config() | {"forms": self.index.count}
 
 
 def _follows_separator(keys: tf.Tensor) -> tf.Tensor:

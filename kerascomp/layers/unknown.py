@@ -10,7 +10,8 @@ from kerascomp.layers import composers
 from kerascomp.layers.composers.base import Parts
 from kerascomp.layers.composers.spelling import PADDING, UNSEEN
 from kerascomp.layers.grams import gram_hashes
-from kerascomp.layers.letters import HashIndex, lengths
+from kerascomp.layers.hash_index import HashIndex
+from kerascomp.layers.letters import lengths
 from kerascomp.layers.scaling import Scaling, length_features
 from kerascomp.layers.speller import Speller
 from kerascomp.layers.splitter import Splitter
@@ -34,14 +35,15 @@ class UnknownWords(keras.layers.Layer):
         self.settings = settings
         # Bound methods are not tracked, so the table is not saved a second time as a part of this layer.
         self.vectors_of = table.__call__
-        self.splitter = Splitter(*settings["forms"])
-        self.scaling = Scaling(settings["composer"]["dimension"])
-        self.composer = getattr(composers, METHODS[settings["method"]].layer)(**settings["composer"])
-        self.modifier_ids, self.head_ids = HashIndex(*settings["modifiers"]), HashIndex(*settings["heads"])
+        self.splitter = Splitter(settings["forms"])
+        self.scaling = Scaling(settings["dimension"])
+        if "composer" in settings:
+            self.add_composer(settings["composer"])
+        self.modifier_ids, self.head_ids = HashIndex(settings["modifiers"]), HashIndex(settings["heads"])
         self.spells = "grams" in settings
         if self.spells:
-            self.gram_ids = HashIndex(*settings["grams"])
-            self.speller = Speller(HashIndex(*settings["trigrams"]), HashIndex(*settings["typos"]))
+            self.gram_ids = HashIndex(settings["grams"])
+            self.speller = Speller(HashIndex(settings["trigrams"]), HashIndex(settings["typos"]))
         fixed = {"initializer": "zeros", "trainable": False}
         self.rows_of = self.add_weight(name="rows_of", shape=(settings["words"],), dtype="int32", **fixed)
         self.capitals = self.add_weight(name="capitals", shape=(settings["rows"],), dtype="int8", **fixed)
@@ -53,6 +55,12 @@ class UnknownWords(keras.layers.Layer):
         layer = cls(step.config | {"limit": words}, table)
         set_arrays(layer, step.arrays)
         return layer
+
+    def add_composer(self, options: dict[str, Any]) -> None:
+        """Training adds it last, since it chooses the composer's size with the help of the other parts."""
+        self.settings = {**self.settings, "composer": options}
+        kind = getattr(composers, METHODS[self.settings["method"]].layer)
+        self.composer = kind(self.settings["dimension"], **options)
 
     def indexes(self) -> dict[str, HashIndex]:
         """The indexes, by their names in the settings."""

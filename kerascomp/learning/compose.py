@@ -14,11 +14,13 @@ from kerascomp.compounds.lists import Compound
 from kerascomp.compounds.mining import Mined, mine
 from kerascomp.errors import KerascompError, log
 from kerascomp.evaluation.ranks import cosine_distances, quartiles, rank_predictions
+from kerascomp.layers.composers import Hybrid
 from kerascomp.layers.unknown import UnknownWords
 from kerascomp.layers.weights import get_arrays
-from kerascomp.learning.compose_methods import SpellingSettings, settings_for
-from kerascomp.learning.compose_setup import build_layer, fit_lengths, over_words
-from kerascomp.learning.compose_training import train
+from kerascomp.learning.compose_letters import LetterFit
+from kerascomp.learning.compose_methods import HybridSettings, SpellingSettings, settings_for
+from kerascomp.learning.compose_setup import add_composer, build_layer, fit_lengths, over_words
+from kerascomp.learning.compose_training import fit_gate, train
 from kerascomp.learning.fitting import seeded
 from kerascomp.lexicon.entries import Excluded
 from kerascomp.model import Model, Step
@@ -62,7 +64,11 @@ def compose(
         if layer.spells:
             _add_nearest_spellings(layer, examples, keys, excluded)
         fit_lengths(layer, table, keys, examples[~held_out])
-        history = train(layer, examples, keys, held_out, chosen, seed)
+        if layer.spells:
+            chosen, history = _train_with_letters(layer, table, keys, examples, held_out, chosen, seed)
+        else:
+            add_composer(layer, chosen)
+            history = train(layer, layer.composer, examples, held_out, chosen, seed)
 
     record = {
         "settings": asdict(chosen),
@@ -81,6 +87,28 @@ def compose(
     }
     config = json.loads(json.dumps(layer.settings))  # plain data, without Keras' tracking wrappers
     return replace(model, composer=Step(method, config, arrays, record))
+
+
+def _train_with_letters(
+    layer: UnknownWords,
+    table: Table,
+    keys: list[str],
+    examples: Examples,
+    held_out: np.ndarray,
+    settings: SpellingSettings,
+    seed: int,
+) -> tuple[SpellingSettings, dict[str, list[float]]]:
+    """Returns the settings that were used, and the curves."""
+    letters, some = LetterFit(layer, table, keys, examples, held_out), examples.teaches_parts
+    if isinstance(settings, HybridSettings):
+        settings = settings.sized_for(int(some.sum()), letters.distance)
+    add_composer(layer, settings, letters.solve())
+    if not isinstance(hybrid := layer.composer, Hybrid):
+        return settings, {}
+    # Each half must stand alone, or the n-grams would leave the parts nothing to learn.
+    history = train(layer, hybrid.network, examples[some], held_out[some], settings, seed)
+    fit_gate(layer, hybrid, examples[held_out], keys)
+    return settings, history
 
 
 def _excluded(model: Model, keys: list[str], words: Sequence[str]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from kerascomp.learning.settings import choose, override, require
 
@@ -62,12 +62,18 @@ class SpellingSettings(Settings):
 
 @dataclass(frozen=True)
 class HybridSettings(SpellingSettings, WordSettings):
-    hidden: int = 768
-    dropout: float = 0.25
+    learning_rate: float = 0.003
+    hidden: int = 0  # 0 chooses by the number of examples, and by how much their letters explain
+    dropout: float = 0.15
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self, positive="hidden", fractions="dropout")
+        require(self, fractions="dropout")
+
+    def sized_for(self, examples: int, letter_distance: float) -> "HybridSettings":
+        """Where letters explain nearly all, as in fastText's tables, a wide layer would only cost time."""
+        hidden, epochs = (64, 3) if letter_distance < 0.2 else (min(max(examples // 100, 64), 1024), 5)
+        return replace(self, hidden=self.hidden or hidden, epochs=self.epochs or epochs)
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class Method:
     settings: Settings = Settings()
     centred: bool = True  # whether the vectors' mean is taken off before composing
     word_matrices: bool = False  # whether a word's own weights are a matrix, and not a mask
+    roles: Literal["each", "modifier", "shared"] = "each"  # in which roles a word has weights of its own
     paper_rate: float = 0.02  # Adagrad's, for the paper's training
 
 
@@ -89,10 +96,10 @@ METHODS = {
     "dilation": Method("Dilation", _SCALARS, centred=False, paper_rate=0.1),
     "addition": Method("Addition", centred=False),
     "weighted-addition": Method("WeightedAddition", _SCALARS, paper_rate=0.1),
-    "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True, paper_rate=0.003),
+    "lexfunc": Method("Lexfunc", _MATRICES, word_matrices=True, roles="modifier", paper_rate=0.003),
     "fulladd": Method("Fulladd"),
     "matrix": Method("Matrix"),
-    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, paper_rate=0.01),
+    "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, roles="shared", paper_rate=0.01),
     "addmask": Method("Addmask", WordSettings(), paper_rate=0.3),
     "wmask": Method("Wmask", WordSettings(), paper_rate=0.03),
     "transweight": Method("TransWeight", TransWeightSettings()),

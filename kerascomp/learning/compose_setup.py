@@ -13,15 +13,15 @@ from kerascomp.compounds.stock import MAX_LENGTH
 from kerascomp.layers import composers
 from kerascomp.layers.grams import gram_hashes
 from kerascomp.layers.host_rows import HostRows
-from kerascomp.layers.letters import HashIndex
 from kerascomp.layers.scaling import length_features
 from kerascomp.layers.speller import ODDS_STEP, ODDS_ZERO, UNSEEN_ODDS, deletions
-from kerascomp.layers.splitter import Splitter
 from kerascomp.layers.unknown import SPELLED_ROW, UnknownWords
 from kerascomp.learning.compose_methods import METHODS, SpellingSettings, WordSettings
 from kerascomp.memory import check_memory
 from kerascomp.vectors.hashing import code_points
 from kerascomp.vectors.table import Table, unit
+
+Entries = tuple[np.ndarray, np.ndarray | None]  # what `HashIndex.fill` takes
 
 _TYPO_WORDS = 30_000
 _COPIES = 4  # of the weights: themselves, the optimiser's state, the best epoch's and the saved ones
@@ -30,12 +30,10 @@ _COPIES = 4  # of the weights: themselves, the optimiser's state, the best epoch
 def build_layer(
     method: str, settings: Any, table: Table, keys: list[str], mined: Mined, examples: Examples
 ) -> UnknownWords:
-    """An `UnknownWords` whose composer alone is still to be trained."""
-    splitter = Splitter.of(mined)
+    """An `UnknownWords` that lacks only its composer."""
     capitals = np.array([table.words[word][:1].isupper() for word in table.first_words()])
     indexes = dict(zip(("modifiers", "heads"), _part_indexes(method, settings, table, examples), strict=True))
-    sizes = {name: index.count for name, index in indexes.items()}
-    config: dict[str, Any] = {"method": method, "forms": splitter.index.size}
+    config: dict[str, Any] = {"method": method, "forms": len(mined.forms), "dimension": table.dimension}
     config |= {"words": len(keys), "limit": len(keys), "rows": len(table.vectors)}
     if isinstance(settings, SpellingSettings):
         gram_sizes = settings.gram_sizes(len(examples))
@@ -44,25 +42,43 @@ def build_layer(
         wholes = [keys[word] for word in examples.whole]
         indexes["grams"] = _gram_index(wholes, own, gram_sizes, settings.grams)
         indexes["trigrams"], indexes["typos"] = _trigram_index(keys), _typo_index(keys)
-        sizes["grams"] = indexes["grams"].count
 
+    config |= {name: len(hashes) for name, (hashes, _) in indexes.items()}
+    rows = config["modifiers"] + config["heads"] + config.get("grams", 0)
     row_size = 4 * table.dimension ** (1 + METHODS[method].word_matrices)
-    check_memory(_COPIES * row_size * sum(sizes.values()), f"the weights of {method}", _advice(settings))
-    options = {name: getattr(settings, name) for name in getattr(composers, METHODS[method].layer).OPTIONS}
-    config["composer"] = {"dimension": table.dimension, "paper": settings.paper} | options | sizes
-    layer = UnknownWords(
-        config | {name: index.size for name, index in indexes.items()}, HostRows(table.vectors)
-    )
-
-    layer.splitter.set_weights(splitter.get_weights())
-    for name, index in indexes.items():
-        layer.indexes()[name].set_weights(index.get_weights())
+    check_memory(_COPIES * row_size * rows, f"the weights of {method}", _advice(settings))
+    layer = UnknownWords(config, HostRows(table.vectors))
+    layer.splitter.fill(mined)
+    for name, index in layer.indexes().items():
+        index.fill(*indexes[name])
     layer.rows_of.assign(table.rows)
     layer.capitals.assign(capitals.astype(np.int8))
     _fit_scaling(layer, table, settings.paper, METHODS[method].centred)
-    if isinstance(layer.composer, composers.Hybrid):
-        layer.composer.origin.assign(layer.scaling.mean / layer.scaling.spread)
     return layer
+
+
+def add_composer(layer: UnknownWords, settings: Any, bag: np.ndarray | None = None) -> None:
+    """An untrained one, but for the rows of its `bag` of n-grams."""
+    names = getattr(composers, METHODS[layer.settings["method"]].layer).OPTIONS
+    options = {name: getattr(settings, name) for name in ("paper", *names)}
+    counts = {
+        name: layer.settings[name] for name in ("modifiers", "heads", "grams") if name in layer.settings
+    }
+    layer.add_composer(options | counts)
+    if isinstance(composer := layer.composer, composers.Hybrid):
+        composer.origin.assign(layer.scaling.mean / layer.scaling.spread)
+        composer = composer.letters
+    if bag is not None:
+        composer.bag.rows.assign(bag)
+
+
+def example_parts(layer: UnknownWords, examples: Examples) -> dict[str, np.ndarray]:
+    """The composer's inputs that are one number for each example."""
+    whole, modifier, head = map(layer.to_rows, (examples.whole, examples.modifier, examples.head))
+    ids = {
+        name: values.numpy() for name, values in layer.part_ids(modifier, head, examples.is_simple).items()
+    }
+    return ids | {"capital": layer.capitals.numpy()[whole].astype(np.float32)}
 
 
 def _advice(settings: Any) -> str:
@@ -70,45 +86,41 @@ def _advice(settings: Any) -> str:
     return "lower " + " or ".join(f"--set {name}=N" for name in names)
 
 
+def word_codes(keys: list[str]) -> np.ndarray:
+    return code_points([key[:MAX_LENGTH] for key in keys])
+
+
 def over_words(function: Callable[..., Any], keys: list[str], *others: np.ndarray) -> Iterator[Any]:
     """A layer's results on folded words, a batch at a time."""
     for start in range(0, len(keys), 8192):
         batch = slice(start, start + 8192)
-        yield function(
-            code_points([key[:MAX_LENGTH] for key in keys[batch]]), *(array[batch] for array in others)
-        )
+        yield function(word_codes(keys[batch]), *(array[batch] for array in others))
 
 
-def _part_indexes(method: str, settings: Any, table: Table, examples: Examples) -> list[HashIndex]:
+def _part_indexes(method: str, settings: Any, table: Table, examples: Examples) -> list[Entries]:
     """Which rows get weights of their own, as modifiers and as heads."""
     if not isinstance(settings, WordSettings):
-        return [HashIndex.of(np.empty(0, np.int64))] * 2
+        return [(np.empty(0, np.int64), None)] * 2
     compounds = examples[~examples.is_simple]
     modifiers, heads = table.rows[compounds.modifier], table.rows[compounds.head]
     heads = np.r_[heads, np.full(examples.is_simple.sum(), SPELLED_ROW)]
-    if method == "lexfunc":
-        heads = heads[:0]
-    elif method == "fulllex":
-        modifiers = heads = np.r_[modifiers, heads]
-    return [_commonest(used, settings.min_uses, settings.max_words) for used in (modifiers, heads)]
+    both = np.r_[modifiers, heads]
+    roles = {"each": (modifiers, heads), "modifier": (modifiers, heads[:0]), "shared": (both, both)}
+    return [_commonest(used, settings.min_uses, settings.max_words) for used in roles[METHODS[method].roles]]
 
 
-def _commonest(items: np.ndarray, min_count: int, most: int) -> HashIndex:
+def _commonest(items: np.ndarray, min_count: int, most: int) -> Entries:
     distinct, counts = np.unique(items, return_counts=True)
     order = np.argsort(-counts, kind="stable")[:most]
-    return HashIndex.of(distinct[order[counts[order] >= min_count]].astype(np.int64))
+    return distinct[order[counts[order] >= min_count]], None
 
 
-def _all_grams(keys: list[str], capitals: np.ndarray, sizes: list[int]) -> np.ndarray:
+def _gram_index(keys: list[str], capitals: np.ndarray, sizes: list[int], most: int) -> Entries:
     batches = over_words(lambda codes, capital: gram_hashes(codes, sizes, capital).numpy(), keys, capitals)
-    return np.concatenate([hashes[hashes != 0] for hashes in batches])
+    return _commonest(np.concatenate([hashes[hashes != 0] for hashes in batches]), 1, most)
 
 
-def _gram_index(keys: list[str], capitals: np.ndarray, sizes: list[int], most: int) -> HashIndex:
-    return _commonest(_all_grams(keys, capitals, sizes), 1, most)
-
-
-def _trigram_index(keys: list[str]) -> HashIndex:
+def _trigram_index(keys: list[str]) -> Entries:
     """log(P(third letter | first two) / P(a random letter)) for each trigram of the table's plain words."""
     plain = list(dict.fromkeys(key for key in keys[:200_000] if key.replace("\u0308", "").isalpha())) or [""]
     batches = list(over_words(lambda codes: [gram_hashes(codes, [n]).numpy() for n in (3, 2)], plain))
@@ -120,12 +132,10 @@ def _trigram_index(keys: list[str]) -> HashIndex:
     letters = np.unique(code_points(["".join(plain[:20_000])]), return_counts=True)[1]
     alphabet = max((letters > letters.sum() / 2000).sum(), 2)
     odds = np.log(alphabet * counts / (context_counts[which[first]] + alphabet / 2))
-    return HashIndex.of(
-        distinct, np.rint(np.maximum(odds, UNSEEN_ODDS) / ODDS_STEP + ODDS_ZERO).astype(np.int32)
-    )
+    return distinct, np.rint(np.maximum(odds, UNSEEN_ODDS) / ODDS_STEP + ODDS_ZERO).astype(np.int32)
 
 
-def _typo_index(keys: list[str]) -> HashIndex:
+def _typo_index(keys: list[str]) -> Entries:
     hashes, words = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     frequent = np.fromiter(islice((word for word, key in enumerate(keys) if len(key) >= 5), _TYPO_WORDS), int)
     for shorter, batch in over_words(
@@ -134,7 +144,7 @@ def _typo_index(keys: list[str]) -> HashIndex:
         hashes.append(shorter[shorter != 0])
         words.append(batch[np.nonzero(shorter)[0]])
     distinct, first = np.unique(np.concatenate(hashes), return_index=True)
-    return HashIndex.of(distinct, np.concatenate(words)[first])
+    return distinct, np.concatenate(words)[first]
 
 
 def _fit_scaling(layer: UnknownWords, table: Table, paper: bool, centred: bool) -> None:

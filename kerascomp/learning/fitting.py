@@ -1,7 +1,7 @@
 """The one training loop: Keras' `fit` with a progress bar, early stopping and a check for NaN."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,14 +49,13 @@ def fit(
     title: str,
     validation: tf.data.Dataset | None = None,
     patience: int = 2,
-    callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> dict[str, list[float]]:
     """Train a compiled model on endless batches, `steps` to an epoch, and return its curves.
 
     With validation data it stops after `patience` epochs without a gain, and keeps the best epoch.
     """
     with tqdm(total=steps * epochs, desc=title, unit="step", disable=None) as bar:
-        callbacks = [_Progress(bar), *callbacks]
+        callbacks = [_Progress(bar)]
         if validation is not None:
             callbacks.append(keras.callbacks.EarlyStopping(patience=patience, restore_best_weights=True))
         history = model.fit(

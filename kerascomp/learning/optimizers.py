@@ -16,15 +16,20 @@ def _summed(gradient: tf.IndexedSlices) -> tuple[tf.Tensor, tf.Tensor]:
 class SparseAdagrad(keras.optimizers.Adagrad):
     """Keras' Adagrad, with the same result, at a cost that does not grow with a table's size."""
 
+    def build(self, variables: list[keras.Variable]) -> None:
+        if not self.built:
+            super().build(variables)
+            for accumulator in self._accumulators:  # the fused ops below have no epsilon of their own
+                accumulator.assign_add(tf.fill(accumulator.shape, self.epsilon))
+
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        if not isinstance(gradient, tf.IndexedSlices):
-            return super().update_step(gradient, variable, learning_rate)
-        ids, rows = _summed(gradient)
         accumulator = self._accumulators[self._get_variable_index(variable)].value
-        squares = tf.gather(accumulator, ids) + rows**2
-        accumulator.scatter_update(tf.IndexedSlices(squares, ids))
-        step = rows * tf.math.rsqrt(squares + self.epsilon) * learning_rate
-        self.assign_sub(variable, tf.IndexedSlices(step, ids))
+        state = {"var": variable.handle, "accum": accumulator.handle, "lr": learning_rate}
+        if isinstance(gradient, tf.IndexedSlices):
+            ids, rows = _summed(gradient)
+            tf.raw_ops.ResourceSparseApplyAdagrad(**state, grad=rows, indices=ids)
+        else:
+            tf.raw_ops.ResourceApplyAdagrad(**state, grad=gradient)
 
 
 @keras.saving.register_keras_serializable(package="kerascomp")

@@ -23,8 +23,6 @@ def read_table(source: Any, *, limit: int | None = None, encoding: str = "utf-8"
     A source is a vector file, a spaCy pipeline (a folder or an installed name), `hf:OWNER/NAME`,
     `sample:de`, `sample:en`, gensim's `KeyedVectors`, or a pair of words and an array.
     """
-    if limit is not None and limit < 1:
-        raise KerascompError(f"the limit must be at least 1, not {limit}")
     if isinstance(source, str | os.PathLike):
         return _read_named(os.fspath(source), limit, encoding)
     if isinstance(source, Table):

@@ -7,12 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers import Wmask
+from kerascomp.learning.compose_training import STEPS_AT_ONCE
 from kerascomp.learning.optimizers import SparseAdagrad
 from training.measuring import Cost, typical_cost
 from training.speed.bench import Bench, Lines, Size, versus
 
 _MASKS = {"small": 1000, "large": 12_000}
-_BATCH, _STEPS, _DIMENSION = 100, 100, 300
+_BATCH, _STEPS, _DIMENSION = 100, 320, 300
 
 
 def measure(bench: Bench, size: Size) -> Lines:
@@ -41,7 +42,7 @@ def _cost(compose: Callable, optimizer: keras.Optimizer, masks: int) -> Cost:
         name: keras.Input(part.shape[1:], dtype=part.dtype.name, name=name) for name, part in parts.items()
     }
     model = keras.Model(inputs, compose(inputs))
-    model.compile(optimizer, "mse", jit_compile=False)
+    model.compile(optimizer, "mse", jit_compile=False, steps_per_execution=STEPS_AT_ONCE)
     batches.reduce(0, lambda done, _: done + 1)  # fills the cache
-    model.fit(batches.take(2), verbose=0, shuffle=False)  # traces the step
+    model.fit(batches.take(2 * STEPS_AT_ONCE), verbose=0, shuffle=False)  # traces the step
     return typical_cost(lambda: model.fit(batches, verbose=0, shuffle=False))

@@ -1,56 +1,73 @@
 """The default composer."""
 
+import keras
 import tensorflow as tf
 
-from kerascomp.layers.composers.base import Parts, register
+from kerascomp.layers.composers.base import Composer, Parts, register
 from kerascomp.layers.composers.masks import Masked
-from kerascomp.layers.composers.matrices import WideLayer
-from kerascomp.layers.composers.spelling import PADDING, UNSEEN, GramBag
+from kerascomp.layers.composers.spelling import UNSEEN, Spelling, pool_size
 from kerascomp.layers.tower import unit
 
 CLUES = 5
 
 
+class MaskNetwork(Masked):
+    """p = W x + W₃ (ReLU(W₁ y) ⊙ W₂ y), with x = [u ⊙ u′; v ⊙ v″] and y = [dropout(x); capital]."""
+
+    OPTIONS = {"hidden": 512, "dropout": 0.15}
+
+    def make_weights(self) -> None:
+        super().make_weights()
+        size, hidden = self.dimension, self.options["hidden"]
+        self.matrix = self.add_matrix("matrix")
+        self.dropout = keras.layers.Dropout(self.options["dropout"])
+        self.widen = keras.layers.Dense(2 * hidden)
+        self.narrow = keras.layers.Dense(size, kernel_initializer=keras.initializers.VarianceScaling(0.1))
+        self.widen.build((None, 2 * size + 1))
+        self.narrow.build((None, hidden))
+
+    def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
+        masked = tf.concat(self.masked(parts), axis=1)
+        inputs = tf.concat([self.dropout(masked, training=training), parts["capital"][:, None]], axis=1)
+        gates, values = tf.split(self.widen(inputs), 2, axis=1)
+        return masked @ self.matrix + self.narrow(tf.nn.relu(gates) * values)
+
+
 @register
-class Hybrid(Masked):
+class Hybrid(Composer):
     """p = g · unit(from parts) + (1 − g) · unit(from letters), where
 
-    - from parts = W [u ⊙ u′; v ⊙ v″] + W₂ ReLU(W₁ [u; v; capital]);
-    - from letters is what `Spelling` gives;
-    - g = sigmoid(`gate` · clues). Training leaves `gate` alone, since n-grams can memorise their own
+    - from parts is what a `MaskNetwork` gives;
+    - from letters is what `Spelling` gives, with a vector for each common part among its n-grams';
+    - g = sigmoid(`gate` · clues). `fit` leaves `gate` alone, since n-grams can memorise their own
       examples and would always win there: `compose` fits it on held-out words.
 
     Where inputs are centred, `origin` is what has been taken off, so that lengths are true ones.
     """
 
-    OPTIONS = {"grams": 0, "hidden": 768, "dropout": 0.25}
+    OPTIONS = MaskNetwork.OPTIONS | Spelling.OPTIONS
 
     def make_weights(self) -> None:
-        super().make_weights()
-        size = self.dimension
-        self.matrix = self.add_matrix("matrix")
-        self.wide = WideLayer(2 * size + 1, self.options["hidden"], size, self.options["dropout"])
-        self.bag = GramBag(self.options["grams"], size)
-        self.gate = self.add_weight(name="gate", shape=(CLUES, 1), initializer="zeros", trainable=False)
-        self.origin = self.add_weight(name="origin", shape=(size,), initializer="zeros", trainable=False)
-
-    def from_parts(self, parts: Parts, training: bool = False) -> tf.Tensor:
-        plain = tf.concat([parts["modifier"], parts["head"], parts["capital"][:, None]], axis=1)
-        return tf.concat(self.masked(parts), axis=1) @ self.matrix + self.wide(plain, training=training)
+        sizes = {name: getattr(self, name) for name in ("dimension", "modifiers", "heads", "paper")}
+        self.network = MaskNetwork(**sizes, **{name: self.options[name] for name in MaskNetwork.OPTIONS})
+        self.letters = Spelling(**sizes, grams=self.options["grams"])
+        fixed = {"initializer": "zeros", "trainable": False}
+        self.gate = self.add_weight(name="gate", shape=(CLUES, 1), **fixed)
+        self.origin = self.add_weight(name="origin", shape=(self.dimension,), **fixed)
 
     def evidence(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
         """The two estimates at length 1, and the clues [n, CLUES] to which of them is better."""
-        from_parts = unit(self.from_parts(parts, training) + self.origin)
-        from_letters = unit(self.bag(parts["grams"]) + self.origin)
+        from_parts = unit(self.network(parts, training=training) + self.origin)
+        from_letters = unit(self.letters(parts) + self.origin)
         grams = parts["grams"]
-        total = tf.maximum(tf.reduce_sum(tf.cast(grams != PADDING, tf.float32), axis=1), 1)
+        total = pool_size(grams)[:, 0]
         # Ids go by frequency, so a high one is an n-gram that few words have taught.
-        rarity = tf.reduce_sum(tf.cast(tf.maximum(grams, 0), tf.float32), axis=1) / max(self.bag.count, 1)
+        rarity = tf.reduce_sum(tf.cast(tf.maximum(grams, 0), tf.float32), axis=1)
         clues = [
             tf.ones_like(total),
             tf.cast(tf.reduce_sum(tf.abs(parts["modifier"]), axis=1) > 0, tf.float32),
             tf.reduce_sum(tf.cast(grams == UNSEEN, tf.float32), axis=1) / total,
-            rarity / total,
+            rarity / total / max(self.options["grams"], 1),
             tf.reduce_sum(from_parts * from_letters, axis=1),
         ]
         return [from_parts, from_letters, tf.stack(clues, axis=1)]

@@ -25,22 +25,6 @@ class Matrix(Fulladd):
         return tf.tanh(super().call(parts))
 
 
-class WideLayer(keras.layers.Layer):
-    """x → `units` → dropout → ReLU → `outputs`"""
-
-    def __init__(self, inputs: int, units: int, outputs: int, dropout: float) -> None:
-        super().__init__()
-        self.widen = keras.layers.Dense(units, activation="relu")
-        self.dropout = keras.layers.Dropout(dropout)
-        self.narrow = keras.layers.Dense(outputs, kernel_initializer=keras.initializers.VarianceScaling(0.1))
-        self.widen.build((None, inputs))
-        self.narrow.build((None, units))
-        self.built = True
-
-    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return self.narrow(self.dropout(self.widen(inputs), training=training))
-
-
 @register
 class TransWeight(Composer):
     """p = W · ReLU(T [u; v] + B) + b, where T holds several `transformations`. Dima et al. (2019)."""
@@ -48,8 +32,13 @@ class TransWeight(Composer):
     OPTIONS = {"transformations": 10, "dropout": 0.3}
 
     def make_weights(self) -> None:
-        size = self.dimension
-        self.wide = WideLayer(2 * size, self.options["transformations"] * size, size, self.options["dropout"])
+        size, units = self.dimension, self.options["transformations"] * self.dimension
+        self.widen = keras.layers.Dense(units, activation="relu")
+        self.dropout = keras.layers.Dropout(self.options["dropout"])
+        self.narrow = keras.layers.Dense(size, kernel_initializer=keras.initializers.VarianceScaling(0.1))
+        self.widen.build((None, 2 * size))
+        self.narrow.build((None, units))
 
     def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
-        return self.wide(tf.concat([parts["modifier"], parts["head"]], axis=1), training=training)
+        hidden = self.widen(tf.concat([parts["modifier"], parts["head"]], axis=1))
+        return self.narrow(self.dropout(hidden, training=training))

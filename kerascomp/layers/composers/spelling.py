@@ -6,30 +6,45 @@ from kerascomp.layers.composers.base import Composer, Parts, register
 from kerascomp.layers.rows import Rows
 
 PADDING, UNSEEN = -1, -2  # ids that have no row
-_GAIN = 9.0  # lets n-grams learn faster than masks under one learning rate
+
+
+def pool_size(grams: tf.Tensor) -> tf.Tensor:
+    """[n, 1]: what fastText divides a word's sum by: its n-grams, seen or not, and the word itself."""
+    return 1 + tf.reduce_sum(tf.cast(grams != PADDING, tf.float32), axis=1, keepdims=True)
 
 
 class GramBag(Rows):
-    """ids [n, any] → the sum of their rows over the root of their number."""
+    """ids [n, any] → the sum of their rows."""
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
-        counts = tf.reduce_sum(tf.cast(ids >= 0, tf.float32), axis=1, keepdims=True)
         # Most ids are padding, so only the others are read. An extra word keeps the list from being empty.
         ids = tf.pad(ids, [[0, 1], [0, 0]])
         places = tf.where(ids >= 0)
         rows = self.gather(tf.gather_nd(ids, places))
-        sums = tf.math.unsorted_segment_sum(rows, tf.cast(places[:, 0], tf.int32), tf.shape(ids)[0])
-        return sums[:-1] * (_GAIN * tf.math.rsqrt(tf.maximum(counts, 1)))
+        return tf.math.unsorted_segment_sum(rows, tf.cast(places[:, 0], tf.int32), tf.shape(ids)[0])[:-1]
 
 
 @register
 class Spelling(Composer):
-    """p ∝ the sum of the vectors of the word's letter n-grams, as in fastText. It ignores u and v."""
+    """p = the mean of the vectors of the word's letter n-grams, as in fastText. It ignores u and v.
+
+    With `modifiers` and `heads`, those parts add a vector of their own to the sum.
+    """
 
     OPTIONS = {"grams": 0}
 
     def make_weights(self) -> None:
-        self.bag = GramBag(self.options["grams"], self.dimension)
+        self.bag = GramBag(self.options["grams"] + self.modifiers + self.heads, self.dimension)
 
     def call(self, parts: Parts) -> tf.Tensor:
-        return self.bag(parts["grams"])
+        ids = bag_ids(parts, self.options["grams"], self.modifiers, self.heads)
+        return self.bag(ids) / pool_size(parts["grams"])
+
+
+def bag_ids(parts: Parts, grams: int, modifiers: int, heads: int) -> tf.Tensor:
+    """The rows that a word sums. A bag holds those of the n-grams, then the modifiers', then the heads'."""
+    columns = [parts["grams"]]
+    for role, count, start in ("modifier_id", modifiers, grams), ("head_id", heads, grams + modifiers):
+        if count:
+            columns.append(tf.where(parts[role] >= 0, parts[role] + start, PADDING)[:, None])
+    return tf.concat(columns, axis=1)
