@@ -63,6 +63,11 @@ def test_the_default_tells_synonyms_from_antonyms_and_moves_every_word(retrofitt
     )
 
 
+def test_a_name_does_not_follow_the_lexicons_other_sense(retrofitted):
+    assert ["john" in node and "toilet" in node for node in wordnet_for(retrofitted.model).nodes].count(True)
+    assert cosine(retrofitted, "john", "toilet") < 0.3 < cosine(retrofitted, "john", "James")
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_learns_a_small_lexicon_and_keeps_a_zero_vector(method):
     model, _ = toy()
@@ -182,6 +187,32 @@ def test_an_excluded_word_is_no_part_of_a_composed_entry(composed):
     lexicon = synonyms("Sommerreifen Sommerrad", "Winterreifen Winterrad")
     result = kerascomp.train_retrofitter(composed, lexicons=lexicon, exclude=["sommer"])
     assert result.model.retrofitters[0].record["data"]["composed words"] == 1
+
+
+def test_a_spelled_word_is_moved_unless_words_are_excluded(composed):
+    """It borrows the vector of the word spelled most like it, which might be an excluded one."""
+    lexicon = synonyms("Waschmaschiene Trockner", "Sofa Couch", "Handy Smartphone")
+    moved, left = (
+        kerascomp.train_retrofitter(composed, lexicons=lexicon, exclude=words).model.retrofitters[0].record
+        for words in ([], ["Waschmaschine"])
+    )
+    assert moved["data"]["composed words"] == 1 and "composed words" not in left["data"]
+
+
+def test_words_that_can_be_composed_count_as_covered(composed):
+    lexicon = synonyms("Gartensofa Gartencouch Balkonsofa")
+    assert cosine(kerascomp.train_retrofitter(composed, lexicons=lexicon), "Gartensofa", "Balkonsofa") > 0.94
+    with pytest.raises(KerascompError, match="0 of its 3 words.*run `compose` first"):
+        kerascomp.train_retrofitter("sample:de", lexicons=lexicon)
+
+
+def test_apart_alone_leaves_out_a_wordnet_that_does_not_fit(monkeypatch):
+    model, _ = toy()
+    monkeypatch.setattr(
+        "kerascomp.learning.retrofitting.preparation.wordnet_for", lambda _: synonyms("w5 w6")
+    )
+    (step,) = retrofit(model, apart=apart("w0 w1")).retrofitters
+    assert step.record["data"]["lexicons"] == "apart"
 
 
 def test_strength_runs_from_unchanged_to_full():

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from kerascomp.errors import KerascompError
 
@@ -31,4 +32,15 @@ def set_arrays(layer: keras.layers.Layer, arrays: Mapping[str, np.ndarray]) -> N
     for name, variable in _named(layer):
         if name not in arrays or arrays[name].shape != tuple(variable.shape):
             raise KerascompError(f"the model is damaged: its weight {name} is missing or has the wrong shape")
-        variable.assign(np.asarray(arrays[name]))
+        if variable.name == "rows":
+            assign_rows(variable, arrays[name])
+        else:
+            variable.assign(np.asarray(arrays[name]))
+
+
+def assign_rows(table: keras.Variable, rows: np.ndarray) -> None:
+    """Fill the weight of a `Rows` layer in place, where `assign` would take its size in memory once more."""
+    step = 2**22 // rows.shape[1] + 1
+    for start in range(0, len(rows), step):
+        block = tf.constant(rows[start : start + step], table.dtype)
+        table.value.scatter_update(tf.IndexedSlices(block, start + tf.range(len(block))))

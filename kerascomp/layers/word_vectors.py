@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.folding import close_gaps
@@ -14,6 +13,7 @@ from kerascomp.layers.retrofitter import Retrofitter, apply_maps
 from kerascomp.layers.rows import Rows
 from kerascomp.layers.subset import on_rows
 from kerascomp.layers.unknown import UnknownWords
+from kerascomp.layers.weights import assign_rows
 from kerascomp.model import KNOWN, MISSING, Model
 from kerascomp.vectors.hashing import MAX_WORD_LENGTH
 
@@ -44,7 +44,7 @@ class WordVectors(keras.layers.Layer):
     @classmethod
     def from_model(cls, model: Model) -> "WordVectors":
         table = Rows(*model.table.vectors.shape)
-        table.rows.assign(np.asarray(model.table.vectors))
+        assign_rows(table.rows, model.table.vectors)
         unknown = (
             UnknownWords.from_step(model.composer, table, len(model.table.words)) if model.composer else None
         )

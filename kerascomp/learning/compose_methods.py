@@ -14,7 +14,7 @@ class Settings:
     patience: int = 3  # training stops after this many epochs without a gain
     batch: int = 512  # at most: few examples get smaller batches, unless `paper` is set
     learning_rate: float = 0.002
-    table_factor: float = 50.0  # how much faster masks and n-grams learn
+    table_factor: float = 50.0  # how much faster masks and word matrices learn
     validation: float = 0.1  # the share of words that is held out, up to `max_validation`
     max_validation: int = 4000
 

@@ -16,6 +16,7 @@ from kerascomp.layers.host_rows import HostRows
 from kerascomp.layers.scaling import length_features
 from kerascomp.layers.speller import ODDS_STEP, ODDS_ZERO, UNSEEN_ODDS, deletions
 from kerascomp.layers.unknown import SPELLED_ROW, UnknownWords
+from kerascomp.layers.weights import assign_rows
 from kerascomp.learning.compose_methods import METHODS, SpellingSettings, WordSettings
 from kerascomp.memory import check_memory
 from kerascomp.vectors.hashing import code_points
@@ -69,7 +70,7 @@ def add_composer(layer: UnknownWords, settings: Any, bag: np.ndarray | None = No
         composer.origin.assign(layer.scaling.mean / layer.scaling.spread)
         composer = composer.letters
     if bag is not None:
-        composer.bag.rows.assign(bag)
+        assign_rows(composer.bag.rows, bag)
 
 
 def example_parts(layer: UnknownWords, examples: Examples) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """The default method: a map for every word, then offsets for the lexicon's words and those near them."""
 
+from dataclasses import replace
 from functools import partial
 
 import keras
@@ -16,6 +17,7 @@ from kerascomp.learning.retrofitting.replicas import WholeBatchModel
 from kerascomp.learning.retrofitting.task import Examples, Fit, Task, apply_map, train_on
 from kerascomp.lexicon.graph import Pairs
 from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent, or_itself
+from kerascomp.lexicon.strangers import without_strangers
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
@@ -27,6 +29,7 @@ LEADERS, NEAREST_LEADERS = 30_000, 10
 
 
 def train(task: Task, settings: Contrastive) -> Fit:
+    task = replace(task, graph=without_strangers(task.graph, task.vectors, task.ranks))
     tower, history = _train_map(task, settings)
     if not settings.offset_epochs:
         return Fit(tower, history=history)
