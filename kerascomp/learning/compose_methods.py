@@ -87,6 +87,7 @@ class Method:
 
 
 _SCALARS = Settings(epochs=2, learning_rate=0.02)
+_MASKS = WordSettings(table_factor=150)
 _MATRICES = WordSettings(epochs=1, batch=128, min_uses=10, max_words=1000, table_factor=5)
 
 METHODS = {
@@ -100,8 +101,8 @@ METHODS = {
     "fulladd": Method("Fulladd"),
     "matrix": Method("Matrix"),
     "fulllex": Method("Fulllex", _MATRICES, word_matrices=True, roles="shared", paper_rate=0.01),
-    "addmask": Method("Addmask", WordSettings(), paper_rate=0.3),
-    "wmask": Method("Wmask", WordSettings(), paper_rate=0.03),
+    "addmask": Method("Addmask", _MASKS, paper_rate=0.3),
+    "wmask": Method("Wmask", _MASKS, paper_rate=0.03),
     "transweight": Method("TransWeight", TransWeightSettings()),
     "spelling": Method("Spelling", SpellingSettings()),
     "hybrid": Method("Hybrid", HybridSettings()),

@@ -47,12 +47,6 @@ class Graph:
         }
         return Graph(kept, self.chains[related(kept["hierarchy"], *self.chains.T[:2])])
 
-    def among(self, kept: np.ndarray) -> "Graph":
-        """The pairs and chains whose entries are all `kept`."""
-        mask = sparse.diags_array(kept.astype(np.float32))
-        pairs = {kind: (mask @ own @ mask).tocsr() for kind, own in self.pairs.items()}
-        return Graph(pairs, self.chains[kept[self.chains].all(axis=1)])
-
 
 def related(pairs: Pairs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Whether each (first, second) is one of the pairs."""

@@ -11,8 +11,8 @@ _CHANCE = 0.98  # the share of random pairs that a word's closest partner must b
 _MOST = 0.1  # of the frequent entries
 
 
-def without_strangers(graph: Graph, vectors: np.ndarray, ranks: np.ndarray) -> Graph:
-    """The graph without the frequent entries that are far from all of their partners.
+def find_strangers(graph: Graph, vectors: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """bool [entries]: the frequent ones that are far from all of their partners.
 
     WordNet's `john` is a toilet and its `me` is Maine. Following it would spoil the name and the pronoun.
     """
@@ -21,7 +21,7 @@ def without_strangers(graph: Graph, vectors: np.ndarray, ranks: np.ndarray) -> G
     partners += sparse.diags_array(1.0 * (partners.sum(axis=1) == 0)) @ graph.pairs["defines"]
     which, others = partners[frequent].nonzero()
     if not len(which):
-        return graph
+        return np.zeros(len(vectors), bool)
     centred = unit(vectors - vectors[frequent].mean(axis=0))
     closest = np.full(len(vectors), -np.inf)
     np.maximum.at(closest, frequent[which], paired_dots(centred, frequent[which], centred, others))
@@ -29,4 +29,4 @@ def without_strangers(graph: Graph, vectors: np.ndarray, ranks: np.ndarray) -> G
 
     first, second = np.random.default_rng(0).choice(frequent, (2, 20_000))
     chance = np.quantile(paired_dots(centred, first, centred, second), _CHANCE)
-    return graph.among(~judged | (closest >= min(chance, np.quantile(closest[judged], _MOST))))
+    return judged & (closest < min(chance, np.quantile(closest[judged], _MOST)))

@@ -1,6 +1,5 @@
 """The default method: a map for every word, then offsets for the lexicon's words and those near them."""
 
-from dataclasses import replace
 from functools import partial
 
 import keras
@@ -17,7 +16,7 @@ from kerascomp.learning.retrofitting.replicas import WholeBatchModel
 from kerascomp.learning.retrofitting.task import Examples, Fit, Task, apply_map, train_on
 from kerascomp.lexicon.graph import Pairs
 from kerascomp.lexicon.sampling import draw_pairs, draw_partners, draw_unrelated, favour_frequent, or_itself
-from kerascomp.lexicon.strangers import without_strangers
+from kerascomp.lexicon.strangers import find_strangers
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
@@ -29,14 +28,15 @@ LEADERS, NEAREST_LEADERS = 30_000, 10
 
 
 def train(task: Task, settings: Contrastive) -> Fit:
-    task = replace(task, graph=without_strangers(task.graph, task.vectors, task.ranks))
     tower, history = _train_map(task, settings)
     if not settings.offset_epochs:
         return Fit(tower, history=history)
     mapped = apply_map(tower, task.vectors)
     singles, curves = _train_offsets(task, settings, mapped)
-    singles = _smooth(task, singles)
-    leaders = np.flatnonzero((task.graph.attracting + task.graph.pairs["repel"]).sum(axis=1))[:LEADERS]
+    strangers = find_strangers(task.graph, task.vectors, task.ranks)
+    singles = np.where(strangers[:, None], mapped, _smooth(task, singles))
+    paired = (task.graph.attracting + task.graph.pairs["repel"]).sum(axis=1) > 0
+    leaders = np.flatnonzero(paired & ~strangers)[:LEADERS]
     follow = partial(_follow, mapped[leaders], singles[leaders])
     return Fit(tower, singles, history | {"offset_loss": curves["loss"]}, False, settings.followers, follow)
 
