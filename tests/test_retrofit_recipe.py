@@ -38,6 +38,7 @@ def test_the_recipe_prints_its_tables_and_resumes(data, tmp_path):
     written = (tmp_path / "overlap.faruqui.json").stat().st_mtime_ns
     assert CliRunner().invoke(main, ["sample:en", *map(str, options)]).stdout == first
     assert (tmp_path / "overlap.faruqui.json").stat().st_mtime_ns == written
+    assert "name a new folder" in CliRunner().invoke(main, ["sample:de", *map(str, options)]).output
 
 
 def test_an_swe_step_follows_the_gradient_of_broken_inequalities_alone():

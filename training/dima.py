@@ -6,6 +6,7 @@ python -m training.dima VECTORS -o RESULTS [--compounds FILE] [--gold de|en FILE
 import logging
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from kerascomp.learning.compose_methods import METHODS
 from kerascomp.model import Model
 from kerascomp.vectors.sources import read_table
 from kerascomp.vectors.table import Table, unit
-from training.recipes import cached, print_table
+from training.recipes import cached, print_table, resume
 from training.withholding import covered, well_formed
 
 MODELS = list(METHODS)[:12]
@@ -33,17 +34,17 @@ LEADING = ["matrix", "addmask", "fulladd", "wmask"]
 
 
 def mined_list(model: Model, gold: Sequence[Compound], size: int) -> list[Compound]:
-    """The most frequent mined compounds that are written as one word, and are no form of a gold one."""
-    words, keys = model.table.words, model.vocabulary.keys
-    mined = mine(model.table, keys)
-    triples = [
-        triple
-        for triple in mined.triples[mined.confirmed].tolist()
-        if words[triple[0]].isalpha() and min(len(words[part]) for part in triple[1:]) >= 3
-    ]
-    family = families([keys[triple[0]] for triple in triples] + [model.vocabulary.fold(c.word) for c in gold])
-    fresh = np.flatnonzero(~np.isin(family[: len(triples)], family[len(triples) :]))
-    return [Compound(*(words[word] for word in triples[index])) for index in fresh[:size]]
+    """The most frequent mined compounds that are written as one word."""
+    words, mined = model.table.words, mine(model.table, model.vocabulary.keys)
+    compounds = [Compound(*(words[word] for word in triple)) for triple in mined.triples[mined.confirmed]]
+    closed = [c for c in compounds if c.word.isalpha() and min(len(c.modifier), len(c.head)) >= 3]
+    return without_gold(model, closed, gold)[:size]
+
+
+def without_gold(model: Model, compounds: list[Compound], gold: Sequence[Compound]) -> list[Compound]:
+    """The compounds that are no form of a gold one."""
+    family = families([model.vocabulary.fold(compound.word) for compound in (*compounds, *gold)])
+    return list(compress(compounds, ~np.isin(family[: len(compounds)], family[len(compounds) :])))
 
 
 class Experiment:
@@ -94,14 +95,14 @@ class Experiment:
 @click.option("-o", "output", type=Path, required=True, help="A folder for results; a rerun resumes from it.")
 def main(vectors: str, compounds: str | None, gold: tuple[str, str] | None, size: int, output: Path) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    resume(output, vectors, compounds, gold, size)
     full = Model(read_table(vectors))
     gold_list = covered(well_formed(read_compounds(gold[1], "utf-8"), gold[0]), full.table) if gold else []
     if compounds:
-        listed = read_compounds(compounds, "utf-8")
+        listed = without_gold(full, read_compounds(compounds, "utf-8"), gold_list)
     else:
-        listed = [
-            Compound(*row) for row in cached(output / "list.json", partial(mined_list, full, gold_list, size))
-        ]
+        rows = cached(output / "list.json", partial(mined_list, full, gold_list, size))
+        listed = [Compound(*row) for row in rows]
     experiment, dimension = Experiment(full, listed, gold_list), full.table.dimension
     del full
     print(

@@ -6,6 +6,7 @@ import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,11 +26,11 @@ def cost_of(work: Callable[[], object]) -> Cost:
     return Cost(time.perf_counter() - start, _cpu_seconds() - cpu, peak_memory() - memory)
 
 
-def typical_cost(work: Callable[[], object]) -> Cost:
-    """The median of as many runs as fill a second."""
-    costs = [cost_of(work)]
+def typical_cost(work: Callable[..., object], *makers: Callable[[], object]) -> Cost:
+    """The median of as many runs as fill a second. `makers` give each run its arguments, off the clock."""
+    costs: list[Cost] = []
     while sum(cost.seconds for cost in costs) < 1:
-        costs.append(cost_of(work))
+        costs.append(cost_of(partial(work, *(make() for make in makers))))
     return sorted(costs)[(len(costs) - 1) // 2]
 
 

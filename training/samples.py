@@ -1,4 +1,4 @@
-"""Builds the embedded samples from spaCy's de_core_news_lg and en_core_web_lg.
+"""Builds the embedded samples from spaCy's de_core_news_lg and en_core_web_lg, the latter with its WordNet.
 
 python -m training.samples de PIPELINE
 python -m training.samples en PIPELINE --wordnet /usr/share/wordnet
@@ -10,6 +10,8 @@ from pathlib import Path
 import click
 import numpy as np
 
+from kerascomp.lexicon.sample import FILE, write_part
+from kerascomp.lexicon.wordnet import read_wordnet
 from kerascomp.vectors.samples import FOLDER, LANGUAGES, write_sample
 from kerascomp.vectors.sources import read_table
 from kerascomp.vectors.table import Table
@@ -84,6 +86,8 @@ def main(language: str, pipeline: str, wordnet: Path) -> None:
     chosen = german_words(table) if language == "de" else english_words(table, wordnet)
     path = FOLDER / f"{language}.npz"
     write_sample(table.select(np.array(chosen)), path)
+    if language == "en":
+        write_part(read_wordnet(), [table.words[index] for index in chosen], FILE)
     print(f"{path}: {len(chosen):,} words, {path.stat().st_size:,} bytes")
 
 

@@ -12,14 +12,13 @@ import numpy as np
 
 import kerascomp
 from kerascomp.compounds.mining import mine
+from kerascomp.embedder import BATCH
 from kerascomp.folder import save_model
 from kerascomp.vectors.sources import read_table
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.writers import write_binary, write_text
 from training.measuring import Cost, cost_of, in_new_process
 from training.speed.bench import joined_nouns
-
-_BATCH = 8192
 
 
 def write_files(folder: Path, count: int, dimension: int) -> int:
@@ -66,7 +65,7 @@ def embed_words(folder: Path) -> Cost:
     embedder = kerascomp.load(folder / "model")
     words = [word + "kiste" * (index % 20 == 0) for index, word in enumerate(embedder.words)]
     return cost_of(
-        lambda: [len(embedder.embed(words[at : at + _BATCH])) for at in range(0, len(words), _BATCH)]
+        lambda: [len(embedder.embed(words[at : at + BATCH])) for at in range(0, len(words), BATCH)]
     )
 
 

@@ -25,14 +25,14 @@ from kerascomp.lists import read_words
 from kerascomp.model import MISSING, Model
 from kerascomp.vectors.sources import read_table
 from kerascomp.vectors.table import Table, unit
-from training.recipes import cached, print_table
+from training.recipes import cached, print_table, resume
 from training.withholding import covered, well_formed, withhold
 
 
 def score_method(model: Model, test: list[Compound], observed: np.ndarray) -> dict[str, Any]:
     inference, table = Inference(model), model.table
     predicted, sources, parts = inference.unknown([compound.word for compound in test])
-    # A baseline that cannot spell gets the gold parts where the splitter declines, and not a zero.
+    # A baseline gets the gold parts where it would answer "missing", and not a zero.
     declined = np.flatnonzero(sources == MISSING)
     if model.composer and model.composer.method != "hybrid":
         words, *gold = ([test[index][column] for index in declined] for column in range(3))
@@ -74,7 +74,7 @@ def score_roots(table: Table, roots: Sequence[str]) -> dict[str, Any]:
 @click.option("--roots", help="Simple words, one a line.")
 @click.option("--method", "methods", multiple=True, type=click.Choice(list(METHODS)), help="Default: all.")
 @click.option("-o", "output", type=Path, required=True, help="A folder for results; a rerun resumes from it.")
-@click.option("--keep", is_flag=True, help="Also save each model there.")
+@click.option("--keep", is_flag=True, help="Also save each model that is trained there.")
 def main(
     language: str,
     vectors: str,
@@ -85,6 +85,7 @@ def main(
     keep: bool,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    resume(output, language, vectors, compounds)
     full = read_table(vectors)
     test = covered(well_formed(read_compounds(compounds, "utf-8"), language), full)
     observed = full.vectors[full.rows[Model(full).vocabulary.find([compound.word for compound in test])]]
@@ -103,7 +104,6 @@ def main(
             Embedder(trained).save(output / method, overwrite=True)
         return score_method(trained, test, observed)
 
-    output.mkdir(parents=True, exist_ok=True)
     print_table(
         {method: cached(output / f"{method}.json", partial(run, method)) for method in methods or METHODS}
     )

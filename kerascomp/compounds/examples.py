@@ -43,10 +43,11 @@ class Examples:
     def held_out(self, keys: list[str], share: float, most: int, seed: int) -> np.ndarray:
         """Which examples validate. A word's inflections stay on its side, and a short list keeps all."""
         simple = self.is_simple
-        spare = np.where(simple, simple.sum(), (~simple).sum()) * share >= 10
-        return spare & (
-            family_positions([keys[word] for word in self.whole], seed) < min(share, most / len(self))
-        )
+        alike = np.where(simple, simple.sum(), (~simple).sum())
+        # Each kind gets its part, even a list of compounds that the simple words far outnumber.
+        shares = np.minimum(share, np.maximum(most / len(self), most / 4 / alike)) * (alike * share >= 10)
+        positions = family_positions([keys[word] for word in self.whole], seed)
+        return np.isin(positions, positions[positions < shares]) & (shares > 0)
 
 
 def find_triples(compounds: Sequence[Compound], table: Table, vocabulary: Vocabulary) -> np.ndarray:

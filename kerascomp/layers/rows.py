@@ -23,6 +23,7 @@ class Rows(keras.layers.Layer):
             name="rows", shape=(max(count, 1), width), initializer="zeros", autocast=False
         )
         self.scales: keras.Variable | None = None
+        self.supports_jit = False  # XLA cannot compile a sparse update
         self.built = True
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:

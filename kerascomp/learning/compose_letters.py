@@ -29,7 +29,7 @@ _THREADS = min(psutil.cpu_count() or 1, 4)  # each needs several copies of its c
 class LetterFit:
     """A trial on a few dimensions chooses the penalty and the words' weights. `solve` then does all of them.
 
-    `distance` is the trial's mean on held-out compounds, between centred vectors, or 1 if there are none.
+    `distance` is the trial's mean on held-out words, between centred vectors, or 1 if there are none.
     """
 
     def __init__(
@@ -46,7 +46,8 @@ class LetterFit:
         self.size = sizes.mean()  # so that a penalty means the same for any sizes of n-gram
         self.means = _scale_rows(sums, self.size / sizes)
         self.weights = np.sqrt(sizes / self.size) * ~held_out
-        self._try(held_out & ~examples.is_simple, held_out)
+        compounds = held_out & ~examples.is_simple
+        self._try(compounds if compounds.any() else held_out, held_out)
 
     def _try(self, scored: np.ndarray, held_out: np.ndarray) -> None:
         mixing = np.random.default_rng(0).standard_normal((len(self.gain), _COLUMNS), np.float32)

@@ -52,7 +52,7 @@ class SpellingSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self, positive="longest_gram")
+        require(self, positive="grams longest_gram")
 
     def gram_sizes(self, examples: int) -> list[int]:
         """Short n-grams stand in for long ones that were never seen, which a large table hardly has."""

@@ -25,7 +25,7 @@ from kerascomp.vectors.table import Table, unit
 Entries = tuple[np.ndarray, np.ndarray | None]  # what `HashIndex.fill` takes
 
 _TYPO_WORDS = 30_000
-_COPIES = 4  # of the weights: themselves, the optimiser's state, the best epoch's and the saved ones
+_COPIES = 4  # of the weights: themselves, the saved ones, and those that training or solving works on
 
 
 def build_layer(

@@ -47,8 +47,8 @@ def fit(
     steps: int,
     epochs: int,
     title: str,
-    validation: tf.data.Dataset | None = None,
-    patience: int = 2,
+    validation: tf.data.Dataset | None,
+    patience: int,
 ) -> dict[str, list[float]]:
     """Train a compiled model on endless batches, `steps` to an epoch, and return its curves.
 

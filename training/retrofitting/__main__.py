@@ -2,9 +2,9 @@
 
     python -m training.retrofitting SOURCE --data DATA --results FOLDER
 
-Each result is kept in FOLDER, so a run that was stopped goes on where it was. Use a new folder for a new
-SOURCE. The settings are `overlap` (all of WordNet), `disjoint` (without the words of SimLex and SimVerb)
-and `unseen` (without the test words of Baroni and WBLESS).
+Each result is kept in FOLDER, so a run that was stopped goes on where it was. The settings are `overlap`
+(all of WordNet), `disjoint` (without the words of SimLex and SimVerb) and `unseen` (without the test words
+of Baroni and WBLESS).
 """
 
 import dataclasses
@@ -19,6 +19,7 @@ from kerascomp.errors import log
 from kerascomp.learning.retrofitting.preparation import prepare
 from kerascomp.lexicon.entries import Excluded
 from kerascomp.lexicon.sample import wordnet_for
+from training.recipes import resume
 from training.retrofitting.benchmarks import Benchmarks
 from training.retrofitting.printing import plot, print_tables
 from training.retrofitting.systems import SYSTEMS, run_system, run_untouched
@@ -36,7 +37,7 @@ SETTINGS = ("overlap", "disjoint", "unseen")
 def main(
     source: str, data: Path, results: Path, systems: list[str], settings: list[str], limit: int | None
 ) -> None:
-    results.mkdir(parents=True, exist_ok=True)
+    resume(results, str(source), limit)
     benchmarks, model = Benchmarks.read(data), kerascomp.load(source, limit=limit).model
     untouched, wordnet = run_untouched(model, benchmarks), None
     for setting in settings:

@@ -1,22 +1,22 @@
 """Results as Markdown tables and a plot."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from kerascomp.learning.retrofit_methods import METHODS
+from training.recipes import print_markdown
 
 Results = dict[str, dict[str, Any]]  # by setting, then by system
 
 SIMILARITY_SETTINGS = ("overlap", "disjoint")
 
 
-def print_table(title: str, header: Iterable[str], rows: dict[str, list[str]]) -> None:
-    header = ["system", *header]
-    lines = [header, ["---"] * len(header), *([name, *cells] for name, cells in rows.items())]
-    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
+def print_rows(title: str, header: Sequence[str], rows: dict[str, list[str]]) -> None:
+    print(title, end="\n\n")
+    print_markdown([["system", *header], *([name, *cells] for name, cells in rows.items())])
 
 
 def number(value: float | None) -> str:
@@ -48,7 +48,7 @@ def _print_similarity(setting: str, systems: dict[str, Any]) -> None:
     untouched = systems["untouched"]["similarity"]["0.0"]
     coverage = ", ".join(f"{key} {untouched[f'{key} coverage']:.0%}" for key in sets)
     title = f"Similarity, {setting}: at the default strength, then at the best that keeps dev MEN"
-    print_table(f"{title} (coverage: {coverage})", [*sets, "strength", "SimLex", "SimVerb", "MEN"], rows)
+    print_rows(f"{title} (coverage: {coverage})", [*sets, "strength", "SimLex", "SimVerb", "MEN"], rows)
 
 
 def _print_entailment(setting: str, systems: dict[str, Any]) -> None:
@@ -58,7 +58,7 @@ def _print_entailment(setting: str, systems: dict[str, Any]) -> None:
     rows = {"majority": [number(scores["untouched"][key]["majority"]) for key in sets]}
     for name, own in scores.items():
         rows[name] = [f"{number(own[key]['accuracy'])} ({number(own[key]['f1'])})" for key in sets]
-    print_table(f"Entailment, {setting}: accuracy (F1)", sets, rows)
+    print_rows(f"Entailment, {setting}: accuracy (F1)", sets, rows)
 
 
 def plot(results: Results, path: Path) -> None:

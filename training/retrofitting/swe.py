@@ -23,7 +23,7 @@ from kerascomp.lexicon.wordnet import read_wordnet
 from kerascomp.model import Model
 from kerascomp.vectors.table import Table, unit
 from training.retrofitting.benchmarks import Benchmarks, lookup
-from training.retrofitting.printing import number, print_table
+from training.retrofitting.printing import number, print_rows
 
 RATE, STRETCH = 0.025, 50  # the first learning rate, and the sentences between two steps on inequalities
 SENTENCE = 1000  # words
@@ -95,7 +95,7 @@ def main(corpus: list[Path], data: Path, dimension: int, epochs: int) -> None:
         )
         scores = benchmarks.score_similarity(lookup(benchmarks.similarity_words, vectors))
         rows[f"{name}, {setting}" if weight else name] = [number(scores[key]) for key in sets]
-    print_table(f"SWE on {len(tokens):,} words", sets, rows)
+    print_rows(f"SWE on {len(tokens):,} words", sets, rows)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ def versus(work: str, peer: str, ours: Cost, theirs: Cost, target: float | None)
 
 
 def scaled(cost: Cost, share: int) -> Cost:
-    return Cost(cost.seconds * share, cost.cpu_seconds * share, cost.peak * share)
+    return cost._replace(seconds=cost.seconds * share, cpu_seconds=cost.cpu_seconds * share)
 
 
 def gensim_name(share: int) -> str:

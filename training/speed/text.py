@@ -19,7 +19,7 @@ def measure(bench: Bench, size: Size) -> Lines:
     vocab.vectors = Vectors(strings=vocab.strings, data=table.vectors[table.rows], keys=table.words)
     zipf = 1 / np.arange(1, len(table.words) + 1)
     drawn = np.random.default_rng(0).choice(len(zipf), count, p=zipf / zipf.sum())
-    known = "\0".join(table.words[index] for index in drawn).split("\0")  # new strings, as a tokeniser gives
+    known = [table.words[index] for index in drawn]
     mixed = known.copy()
     mixed[::_UNKNOWN_EVERY] = bench.unknown_compounds(count // _UNKNOWN_EVERY)
 
@@ -35,7 +35,8 @@ def measure(bench: Bench, size: Size) -> Lines:
     embed = bench.embedder.embed
     require(np.array_equal(embed(mixed)[1], one_by_one(mixed)[1]), "a known word's vector")
     for tokens, share in ((mixed, f"{1 / _UNKNOWN_EVERY:.0%} unknown"), (known, "all known")):
-        ours = typical_cost(partial(embed, tokens))
+        fresh = partial("\0".join(tokens).split, "\0")  # new strings, as a tokeniser gives, with no hash yet
+        ours = typical_cost(embed, fresh)
         for name, peer, target in (("Vocab.get_vector", one_by_one, 2), ("Vectors.find", in_bulk, None)):
-            theirs = typical_cost(partial(peer, tokens))
+            theirs = typical_cost(peer, fresh)
             yield versus(f"{count:,} tokens of text, {share}", f"spaCy's {name}", ours, theirs, target)

@@ -16,7 +16,8 @@ class Composer(keras.layers.Layer):
     - `modifier` and `head`: u and v, float32 [n, dimension];
     - `modifier_id` and `head_id`: int32 [n], below `modifiers` and `heads`, or -1 for a word that has
       no weights of its own;
-    - `grams`: the ids of the compound's letter n-grams, int32 [n, any], padded with -1;
+    - `grams`: the ids of the compound's letter n-grams, int32 [n, any], padded with -1, and -2 for an
+      n-gram that has no vector;
     - `capital`: float32 [n], 1 if the compound is capitalised.
 
     `paper` chooses the initial weights of Dima (2015); otherwise a composer starts close to addition.

@@ -67,9 +67,9 @@ def read_lexicons(
 def _check(lexicon: Lexicon, model: Model, least: float, is_own: bool) -> Coverage:
     """Log a lexicon's coverage, and refuse one that does not fit the table."""
     coverage, composable = Coverage.of(lexicon, model), 0
-    compose = _composer(model, coverage.unknown if is_own else (), spell=False)
-    if compose and coverage.unknown and not coverage.is_broad:
-        composable = int(compose(coverage.unknown)[0].any(axis=1).sum())
+    unknown = [] if coverage.is_broad else coverage.unknown
+    if unknown and (compose := _composer(model, unknown if is_own else (), spell=False)):
+        composable = int(compose(unknown)[0].any(axis=1).sum())
     facts = f"{lexicon.name}: {coverage.known:,} of its {coverage.words:,} words are in the table"
     facts += f" and {composable:,} more can be composed" if composable else ""
     facts += f"; it has {coverage.frequent:.0%} of the table's most frequent words"
