@@ -8,6 +8,7 @@ from kerascomp.layers.folding import Folding
 from kerascomp.layers.hash_index import HashIndex
 from kerascomp.layers.lookup import Lookup
 from kerascomp.layers.rows import Rows
+from kerascomp.layers.subset import on_rows
 from kerascomp.model import Model
 from kerascomp.vectors.hashing import code_points
 from kerascomp.vectors.table import Table
@@ -42,6 +43,14 @@ HASHES = st.lists(st.integers(-3, 30) | st.integers(-(2**63), 2**63 - 1), max_si
 def test_a_hash_index_finds_each_hashs_first_place(hashes, others):
     found = HashIndex(len(hashes)).fill(hashes)(np.array(hashes + others, np.int64))
     assert found.numpy().tolist() == [hashes.index(h) if h in hashes else -1 for h in hashes + others]
+
+
+def test_a_skipped_branch_stays_one_op():
+    double = tf.function(lambda x: on_rows(x > 0, lambda some: 2 * some, [x], x))
+    assert double(tf.constant([1, -1, 2])).numpy().tolist() == [2, -1, 4]
+    nodes = double.get_concrete_function(tf.TensorSpec([None], tf.int32)).graph.as_graph_def().node
+    (branch,) = [node for node in nodes if node.op.endswith("If")]
+    assert not branch.attr["_lower_using_switch_merge"].b
 
 
 def test_int8_rows_have_a_scale_each():

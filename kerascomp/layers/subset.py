@@ -21,4 +21,6 @@ def on_rows(mask: tf.Tensor, function: Callable[..., Any], inputs: list[tf.Tenso
             lambda result, default: tf.gather(tf.concat([result, default], axis=0), places), results, defaults
         )
 
-    return tf.cond(tf.reduce_any(mask), run, lambda: defaults)
+    # Traced like this, the branch stays one op. Otherwise every op in it is visited even when it is skipped.
+    with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+        return tf.cond(tf.reduce_any(mask), run, lambda: defaults)
