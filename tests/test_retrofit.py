@@ -63,9 +63,14 @@ def test_the_default_tells_synonyms_from_antonyms_and_moves_every_word(retrofitt
     )
 
 
-def test_a_name_does_not_follow_the_lexicons_other_sense(retrofitted):
-    assert ["john" in node and "toilet" in node for node in wordnet_for(retrofitted.model).nodes].count(True)
-    assert cosine(retrofitted, "john", "toilet") < 0.3 < cosine(retrofitted, "john", "James")
+def test_a_word_far_from_all_its_partners_moves_by_the_map_alone():
+    model, lexicon = toy()
+    vectors = model.table.vectors
+    vectors[:1140] = vectors[:1140:3].repeat(3, axis=0) + 0.3 * vectors[:1140]  # each set lies close
+    vectors[1] = 2 * vectors.mean(axis=0) - vectors[0]  # but for one word, across the centre
+    result = kerascomp.Embedder(retrofit(model, lexicons=[lexicon], settings=QUICK | {"followers": 0}))
+    stranger, member = (unit(result.embed(["w1", "w2"])) * unit(result.transform(vectors[1:3]))).sum(axis=1)
+    assert stranger == pytest.approx(1, abs=1e-5) and member < 0.999
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -16,11 +16,14 @@ def _summed(gradient: tf.IndexedSlices) -> tuple[tf.Tensor, tf.Tensor]:
 class SparseAdagrad(keras.optimizers.Adagrad):
     """Keras' Adagrad, with the same result, at a cost that does not grow with a table's size."""
 
+    initial_accumulator_value: float
+
     def build(self, variables: list[keras.Variable]) -> None:
-        if not self.built:
-            super().build(variables)
-            for accumulator in self._accumulators:  # the fused ops below have no epsilon of their own
-                accumulator.assign_add(tf.fill(accumulator.shape, self.epsilon))
+        # The fused ops below have no epsilon of their own, so the accumulators start that much higher.
+        start = self.initial_accumulator_value
+        self.initial_accumulator_value = start + self.epsilon
+        super().build(variables)
+        self.initial_accumulator_value = start
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         accumulator = self._accumulators[self._get_variable_index(variable)].value
