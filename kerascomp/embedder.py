@@ -22,6 +22,7 @@ from kerascomp.model.schema import COMPOSED, KNOWN, MISSING, SOURCES, SPELLED, M
 from kerascomp.runtime.engines import convert_model
 from kerascomp.runtime.inference import Inference
 from kerascomp.vectors.folding import characters_for
+from kerascomp.vectors.languages import Language, language_codes
 from kerascomp.vectors.neighbours import Neighbours, catalogue_neighbours, table_neighbours
 from kerascomp.vectors.vocabulary import Case
 
@@ -70,7 +71,7 @@ class Embedder:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle a folder's embedder as a reference, so that worker processes share its files."""
         if self._folder:
-            return _reopen, (*self._folder, self.model.case, self.fingerprint)
+            return _reopen, (*self._folder, self.model.case, self.model.languages, self.fingerprint)
         return Embedder, (replace(self.model),), {"inputs": self.inputs}  # the copy has no cached lookups
 
     @cached_property
@@ -268,7 +269,12 @@ class Embedder:
 
 @remembering_inputs
 def load(
-    source: Any, *, limit: int | None = None, encoding: str = "utf-8", case: Case | None = None
+    source: Any,
+    *,
+    limit: int | None = None,
+    encoding: str = "utf-8",
+    case: Case | None = None,
+    language: Language = None,
 ) -> Embedder:
     """Open vectors or a model.
 
@@ -279,6 +285,8 @@ def load(
         encoding: That of a text file.
         case: "exact" tries a word as typed first, and "frequent" always takes its most frequent form. It
             replaces what a model folder has stored.
+        language: The code of the table's language, such as "nl", or a list of them. It chooses the stemmer
+            and the list of frequent words, which are otherwise inferred.
 
     Example:
         >>> load("sample:de", limit=1000)
@@ -288,6 +296,7 @@ def load(
         raise KerascompError(f"case must be exact or frequent, not {case!r}")
     if limit is not None and limit < 1:
         raise KerascompError(f"limit must be at least 1, not {limit}")
+    languages = language_codes(language)
     if folder := find_model_folder(source):
         model = load_model(folder)
     elif isinstance(source, Embedder):
@@ -302,6 +311,8 @@ def load(
         model = limit_words(model, limit)
     if case not in (None, model.case):
         model = replace(model, case=case)
+    if languages not in ((), model.languages):
+        model = replace(model, languages=languages)
     if isinstance(source, Embedder) and model is source.model:
         return source
     embedder = Embedder(model)
@@ -309,8 +320,8 @@ def load(
     return embedder
 
 
-def _reopen(folder: Path, limit: int | None, case: Case, expected: str) -> Embedder:
-    embedder = load(folder, limit=limit, case=case)
+def _reopen(folder: Path, limit: int | None, case: Case, languages: Language, expected: str) -> Embedder:
+    embedder = load(folder, limit=limit, case=case, language=languages)
     if embedder.fingerprint != expected:
         raise KerascompError(f"{folder}: holds another model than when this embedder was pickled")
     return embedder

@@ -37,7 +37,7 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     return name
 
 
-# These three are the keywords of `kerascomp.load`.
+# These are the keywords of `kerascomp.load`.
 reading = together(
     click.option(
         "--limit", type=click.IntRange(1), metavar="N", help="Use only the table's N most frequent words."
@@ -47,6 +47,12 @@ reading = together(
         type=click.Choice(["exact", "frequent"]),
         help="Which form of a word answers: the one typed if the table has it, or always the most frequent"
         " (for lower-case queries).  [default: as stored in the model, or exact]",
+    ),
+    click.option(
+        "--language",
+        multiple=True,
+        metavar="CODE",
+        help="The table's language, such as nl; once for each.  [default: as stored, or inferred]",
     ),
     click.option(
         "--encoding",

@@ -10,6 +10,7 @@ from kerascomp.io.inputs import remembering_inputs
 from kerascomp.jobs.arguments import File, word_list
 from kerascomp.learning.compose.settings import settings_for
 from kerascomp.lexicon.readers.compound_list import Compound, read_compounds
+from kerascomp.vectors.languages import Language
 from kerascomp.vectors.table import check_scale
 from kerascomp.vectors.vocabulary import Case
 
@@ -26,6 +27,7 @@ def train_composer(
     limit: int | None = None,
     encoding: str = "utf-8",
     case: Case | None = None,
+    language: Language = None,
     **settings: Any,
 ) -> Embedder:
     """Return an embedder that also has vectors for the compounds, typos and new words that `source` lacks.
@@ -40,6 +42,7 @@ def train_composer(
         limit: As in `load`.
         encoding: As in `load`, and that of the other files.
         case: As in `load`.
+        language: As in `load`.
         **settings: Changes to the method's settings, such as `epochs=2`.
 
     Example:
@@ -52,7 +55,7 @@ def train_composer(
         compounds = read_compounds(compounds, encoding)
     excluded = word_list(exclude, encoding)
     listed = None if compounds is None else [Compound(*triple) for triple in compounds]
-    model = load(source, limit=limit, encoding=encoding, case=case).model
+    model = load(source, limit=limit, encoding=encoding, case=case, language=language).model
     check_scale(model.table)
 
     with needs("training"):

@@ -12,6 +12,7 @@ from kerascomp.evaluation.similarity import score_similarity
 from kerascomp.jobs.retrieval import evaluate_retrieval
 from kerascomp.lexicon.readers.compound_list import read_compounds
 from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.vectors.languages import Language
 from kerascomp.vectors.vocabulary import Case
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def evaluate(
     limit: int | None = None,
     encoding: str = "utf-8",
     case: Case | None = None,
+    language: Language = None,
 ) -> list[Result]:
     """Score several sources side by side, and return one result for each file or each split of it.
 
@@ -45,6 +47,7 @@ def evaluate(
         limit: As in `load`.
         encoding: Of the files that are read.
         case: As in `load`.
+        language: As in `load`.
 
     Example:
         >>> (result,) = evaluate({"sample": "sample:de"}, retrieval=[("Sofa", "Couch")], among=["Fahrrad"])
@@ -59,7 +62,8 @@ def evaluate(
     has_catalogue = among is not None and not (isinstance(among, Sized) and len(among) == 0)
     catalogue = read_catalogue(among, encoding) if has_catalogue else None
     loaded = {
-        name: load(source, limit=limit, encoding=encoding, case=case) for name, source in sources.items()
+        name: load(source, limit=limit, encoding=encoding, case=case, language=language)
+        for name, source in sources.items()
     }
 
     results = [

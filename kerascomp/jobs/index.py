@@ -5,6 +5,7 @@ from typing import Any
 from kerascomp.embedder import Embedder, load
 from kerascomp.io.inputs import remembering_inputs
 from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.vectors.languages import Language
 from kerascomp.vectors.vocabulary import Case
 
 
@@ -19,6 +20,7 @@ def build_index(
     limit: int | None = None,
     encoding: str = "utf-8",
     case: Case | None = None,
+    language: Language = None,
 ) -> Embedder:
     """Return an embedder that searches a catalogue, and whose text vectors are fitted to it.
 
@@ -32,6 +34,7 @@ def build_index(
         limit: As in `load`.
         encoding: Of the files that are read.
         case: As in `load`. Search itself always ignores letter case.
+        language: As in `load`.
 
     Example:
         >>> shop = build_index("sample:de", {"17": "Couch, grau", "18": "Fahrrad"})
@@ -50,5 +53,5 @@ def build_index(
     del rows  # a large catalogue takes far more memory as strings
     data = {"rows": len(items.texts), "ids": len(items)}
     data |= {"pairs": len(given.rows), "pairs with an unknown item": unknown} if given.rows else {}
-    model = load(source, limit=limit, encoding=encoding, case=case).model
+    model = load(source, limit=limit, encoding=encoding, case=case, language=language).model
     return Embedder(index(model, Lessons(items, expected), data, learn=learn, seed=seed))

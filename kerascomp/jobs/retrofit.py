@@ -11,6 +11,7 @@ from kerascomp.learning.retrofit.settings import DEFAULT, configure
 from kerascomp.learning.retrofit.sources import WORDNET, read_groups_apart, read_lexicons
 from kerascomp.lexicon.relations import Relations
 from kerascomp.search.building import refresh_index
+from kerascomp.vectors.languages import Language
 from kerascomp.vectors.table import check_scale
 from kerascomp.vectors.vocabulary import Case
 
@@ -31,6 +32,7 @@ def train_retrofitter(
     limit: int | None = None,
     encoding: str = "utf-8",
     case: Case | None = None,
+    language: Language = None,
     **settings: Any,
 ) -> Embedder:
     """Return an embedder whose vectors bring synonyms together and keep opposites apart.
@@ -50,6 +52,7 @@ def train_retrofitter(
         limit: As in `load`.
         encoding: As in `load`. It holds for the lexicons too.
         case: As in `load`.
+        language: As in `load`.
         **settings: Changes to the method's settings.
 
     Example:
@@ -63,7 +66,7 @@ def train_retrofitter(
         raise KerascompError(f"strength must be between 0 and 1, not {strength}")
     kept, excluded = word_list(keep, encoding), word_list(exclude, encoding)
     groups = None if apart is None else read_groups_apart(apart, encoding)
-    model = load(source, limit=limit, encoding=encoding, case=case).model
+    model = load(source, limit=limit, encoding=encoding, case=case, language=language).model
     check_scale(model.table)
     if lexicons is None:
         lexicons = WORDNET if apart is None else ()

@@ -11,6 +11,7 @@ from kerascomp.io.inputs import remembering_inputs
 from kerascomp.jobs.arguments import File, word_list
 from kerascomp.learning.shrink.sizes import parse_size
 from kerascomp.model.schema import Model
+from kerascomp.vectors.languages import Language
 from kerascomp.vectors.table import check_scale
 from kerascomp.vectors.vocabulary import Case
 
@@ -24,6 +25,7 @@ def shrink(
     limit: int | None = None,
     encoding: str = "utf-8",
     case: Case | None = None,
+    language: Language = None,
 ) -> Embedder:
     """Return an embedder whose saved folder takes at most `size`, with answers as near the old as can be.
 
@@ -35,6 +37,7 @@ def shrink(
         limit: As in `load`.
         encoding: Of the files that are read.
         case: As in `load`.
+        language: As in `load`.
 
     Example:
         >>> shrink("sample:de", "2MB", words=["Sofa"]).lookup("Sofa").sources
@@ -43,7 +46,7 @@ def shrink(
     budget, needed = parse_size(size), word_list(words, encoding)
     with needs("shrinking"):
         from kerascomp.learning.shrink import job
-    model = load(source, limit=limit, encoding=encoding, case=case).model
+    model = load(source, limit=limit, encoding=encoding, case=case, language=language).model
     check_scale(model.table)
     return Embedder(job.shrink(model, budget, needed, _saved_size))
 

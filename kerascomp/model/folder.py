@@ -41,6 +41,7 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool, report: str =
     files = _table_files(model)
     entries = {name: _step_entry(step, name, files) for name, step in model.steps.items()}
     config: dict[str, Any] = {"format": FORMAT, "origin": model.origin, "case": model.case}
+    config["languages"] = model.languages
     config |= {name: entries.pop(name, None) for name in SINGLE_STEPS} | {"retrofitters": [*entries.values()]}
     config["aliases"] = _take_aliases(model, files)
     with replacing(path, overwrite=overwrite) as folder:
@@ -124,6 +125,7 @@ def _assemble(config: dict[str, Any], files: dict[str, Any]) -> Model:
         Table(files["words.json"], vectors, arrays["rows"], arrays.get("order")),
         origin=config.get("origin", ""),
         case=config["case"],
+        languages=tuple(config.get("languages", ())),
         characters={int(code): text for code, text in files["characters.json"].items()},
         retrofitters=tuple(steps.values()),
         retrofitted=Quantised.stored(arrays, "retrofitted/") or arrays.get("retrofitted"),

@@ -86,6 +86,7 @@ class Model:
         pooling: Turns a text's word vectors into one. Without it, the table alone decides how.
         index: A catalogue, prepared for search.
         shrinking: What `shrink` kept, and what that cost.
+        languages: The codes of the table's languages, if the user has named them.
     """
 
     table: Table
@@ -99,6 +100,7 @@ class Model:
     pooling: Step | None = None
     index: Step | None = None
     shrinking: Step | None = None
+    languages: tuple[str, ...] = ()
 
     @cached_property
     def final_table(self) -> Table:
