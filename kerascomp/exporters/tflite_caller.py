@@ -37,13 +37,18 @@ class Caller:
             for name in self.interpreter.get_signature_list()
         }
 
-    def embed(self, words: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    def embed(self, words: str | Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """Return the words' vectors, with zeros for a missing word, and where each came from."""
+        if isinstance(words, str):
+            vectors, sources = self.embed([words])
+            return vectors[0], sources
         found = self._run("serving_default", words=_word_codes(words))
         return found["vectors"], [SOURCES[index] for index in found["source"]]
 
-    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+    def embed_texts(self, texts: str | Sequence[str]) -> np.ndarray:
         """Return a vector of length 1 for each text, or zeros if none of its words has a vector."""
+        if isinstance(texts, str):
+            return self.embed_texts([texts])[0]
         # Zero is the padding, so a NUL becomes another character that separates words.
         batches = _batches([text.replace("\0", "\ufffd") for text in texts])
         return np.concatenate([self._run("texts", texts=code_points(batch))["vectors"] for batch in batches])
@@ -53,6 +58,8 @@ class Caller:
 
         This embeds the catalogue each time. An app would keep those vectors.
         """
+        if isinstance(queries, str) or isinstance(catalogue, str):
+            raise TypeError("search takes a list of queries and a list of texts, not a single string")
         items = self.embed_texts(catalogue)
         hits = []
         for query in self.embed_texts(queries):
