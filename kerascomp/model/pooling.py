@@ -1,10 +1,14 @@
 """The pooling step, which says how a text's word vectors become one.
 
-    word = unit((unit(vector) − mean) · whitening)
-    text = unit(unit(Σ (1 + log count) · weight · factor · word) · map)
+    text = unit(Σ (1 + log count) · factor · word · map)
 
-Its config has `endings` and `other_factor`. Its arrays are `mean` and `whitening`, which come from the
-table, and those that an index may add: `hashes` with their `factors`, and `map`.
+Its method says what `word` is:
+
+- `whitened`, the default: weight · unit((unit(vector) − mean) · whitening), where rare words weigh most.
+- `distilled`: the vector as it is, since the length of a distilled row is its learned weight.
+
+Its config has `endings` and `other_factor`. Its arrays are a whitened step's `mean` and `whitening`, which
+come from the table, and those that an index may add: `hashes` with their `factors`, and `map`.
 """
 
 from collections import Counter
@@ -17,6 +21,8 @@ from kerascomp.model.schema import Model, Step
 from kerascomp.model.text_rules import MAX_ENDING, MIN_ENDING
 from kerascomp.vectors.hashing import hash_words, is_readable
 from kerascomp.vectors.table import Table, unit
+
+WHITENED, DISTILLED = "whitened", "distilled"  # the methods
 
 TEXT_RULES = 2  # part of the fingerprint: raise it whenever the same model gives other text vectors
 
@@ -40,7 +46,28 @@ def fit_pooling(model: Model) -> Step:
     """Make the default pooling step from a model's 50,000 most frequent words."""
     mean, whitening = _fit_whitening(model.final_table)
     config = {"endings": _common_endings(model), "other_factor": 1.0}
-    return Step("whitened", config, {"mean": mean, "whitening": whitening}, {})
+    return Step(WHITENED, config, {"mean": mean, "whitening": whitening}, {})
+
+
+def distilled_pooling(model: Model) -> Step:
+    """Make the pooling step of a model whose vectors were learned to be summed as they are."""
+    return Step(DISTILLED, {"endings": _common_endings(model), "other_factor": 1.0}, {}, {})
+
+
+def pooling_after_change(model: Model) -> Step | None:
+    """Return the pooling step that a model has once its vectors have changed, without factors or a map.
+
+    A distilled step is kept. A whitened one gives way to `None`, and so is fitted again when it is needed.
+    """
+    return plain(model.pooling) if model.pooling and model.pooling.method == DISTILLED else None
+
+
+def as_pooled(step: Step, vectors: np.ndarray) -> np.ndarray:
+    """Return word vectors [n, d] in the space where a step sums them. Zeros stay zeros."""
+    if step.method == DISTILLED:
+        return vectors
+    centred = (unit(vectors) - step.arrays["mean"]) * vectors.any(axis=1, keepdims=True)
+    return unit(centred @ step.arrays["whitening"])
 
 
 def with_factors(step: Step, keys: Sequence[str], factors: np.ndarray, other: float = 1.0) -> Step:
@@ -66,7 +93,7 @@ def with_map(step: Step, matrix: np.ndarray) -> Step:
 
 def plain(step: Step) -> Step:
     """Return the step without its factors and map."""
-    arrays = {name: step.arrays[name] for name in ("mean", "whitening")}
+    arrays = {name: array for name, array in step.arrays.items() if name in ("mean", "whitening")}
     return replace(step, config=step.config | {"other_factor": 1.0}, arrays=arrays)
 
 

@@ -11,13 +11,20 @@ from weakref import WeakSet
 import numpy as np
 
 from kerascomp.model.constants import MAX_PARTS
-from kerascomp.model.pooling import ALPHABETS, HALF_WEIGHT_RANK, LETTER_WEIGHT, key_hashes, pooling_of
+from kerascomp.model.pooling import (
+    ALPHABETS,
+    HALF_WEIGHT_RANK,
+    LETTER_WEIGHT,
+    WHITENED,
+    as_pooled,
+    key_hashes,
+    pooling_of,
+)
 from kerascomp.model.schema import Step
 from kerascomp.model.text_rules import MAX_WORD
 from kerascomp.runtime.cutting import Cutter
 from kerascomp.runtime.numbering import Numbering, batches
 from kerascomp.vectors.hashing import find_sorted
-from kerascomp.vectors.table import unit
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -34,7 +41,7 @@ _TINY = np.finfo(np.float32).tiny
 class TextWords(NamedTuple):
     """What some words bring to a text, in the order asked."""
 
-    vectors: np.ndarray  # float32 [words, dimension]: whitened, of length 1, or zeros
+    vectors: np.ndarray  # float32 [words, dimension]: of length 1 if whitened; zeros for a missing word
     weights: np.ndarray  # float32 [words]
     sources: np.ndarray  # int32 [words]: indices into `SOURCES`
     parts: np.ndarray  # int32 [words, MAX_PARTS]: indices of the table's words, padded with -1
@@ -74,15 +81,14 @@ class TextEncoder:
 
     def look_up(self, words: Sequence[str]) -> TextWords:
         """Return what each word brings to a text."""
-        count, arrays = len(words), self.pooling.arrays
+        count = len(words)
         vectors = np.empty((count, self.model.table.dimension), np.float32)
         sources, parts = np.empty(count, np.int32), np.empty((count, MAX_PARTS), np.int32)
         words = [word if len(word) <= MAX_WORD else "\0" for word in words]  # no table has a NUL
         for start in range(0, count, _BATCH_WORDS):
             batch = slice(start, start + _BATCH_WORDS)
             found = self._inference.look_up(words[batch], remember=not self.model.shrinking)
-            centred = (unit(found.vectors) - arrays["mean"]) * found.vectors.any(axis=1, keepdims=True)
-            vectors[batch] = unit(centred @ arrays["whitening"])
+            vectors[batch] = as_pooled(self.pooling, found.vectors)
             sources[batch], parts[batch] = found.sources, found.parts
         return TextWords(vectors, self.weights(words), sources, parts)
 
@@ -114,13 +120,15 @@ class TextEncoder:
         return np.multiply(sums, scales[..., None], out=out)
 
     def weights(self, words: Sequence[str]) -> np.ndarray:
-        """Weigh words by the rank of their most frequent form, so that `THE` weighs as little as `the`."""
+        """Return what the vectors that `look_up` gives are multiplied by, when a text has them once."""
         vocabulary, arrays = self.model.vocabulary, self.pooling.arrays
         keys = [vocabulary.fold(word) for word in words]
-        found = vocabulary.find_keys(keys)
-        ranks = self.model.table.rows[found] + 1
-        weights = np.where(found >= 0, ranks / (ranks + HALF_WEIGHT_RANK), 1)
-        weights *= np.where(np.fromiter(map(_is_single_letters, words), bool), LETTER_WEIGHT, 1)
+        weights = np.ones(len(words))
+        if self.pooling.method == WHITENED:  # by the rank of the key, so that `THE` weighs as little as `the`
+            found = vocabulary.find_keys(keys)
+            ranks = self.model.table.rows[found] + 1
+            weights = np.where(found >= 0, ranks / (ranks + HALF_WEIGHT_RANK), 1)
+            weights *= np.where(np.fromiter(map(_is_single_letters, words), bool), LETTER_WEIGHT, 1)
         factors = self.pooling.config["other_factor"]
         if "hashes" in arrays:
             places = find_sorted(arrays["hashes"], key_hashes(keys))

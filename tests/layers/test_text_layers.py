@@ -14,7 +14,7 @@ from kerascomp.embedder import Embedder
 from kerascomp.layers import Tokenizer, WordVectors
 from kerascomp.layers.text.text_vectors import TextVectors
 from kerascomp.model.lists import UserLists
-from kerascomp.model.pooling import fit_pooling, with_factors, with_map
+from kerascomp.model.pooling import distilled_pooling, fit_pooling, with_factors, with_map
 from kerascomp.model.schema import Model, Step
 from kerascomp.model.text_rules import MAX_WORD
 from kerascomp.runtime.texts import TextEncoder
@@ -72,7 +72,8 @@ def sides(request):
     model = Model(
         table, characters=characters_for(words), lists=lists if request.param == "phrases" else None
     )
-    step = replace(fit_pooling(model), config={"endings": ["in", "innen"]})
+    pooling = fit_pooling if request.param == "phrases" else distilled_pooling
+    step = replace(pooling(model), config={"endings": ["in", "innen"]})
     step = with_factors(step, ["c++", "bau", "sofa"], np.array([3, 0.2, 2]), other=0.7)
     model = replace(model, pooling=with_map(step, random.normal(size=(8, 8))))
     layer = TextVectors.from_model(model, WordVectors.from_model(model))

@@ -8,7 +8,14 @@ import numpy as np
 import pytest
 
 import kerascomp
-from kerascomp.model.pooling import fit_pooling, plain, with_factors, with_map
+from kerascomp.model.pooling import (
+    distilled_pooling,
+    fit_pooling,
+    plain,
+    pooling_after_change,
+    with_factors,
+    with_map,
+)
 from kerascomp.runtime import texts as texts_module
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.vectors.table import unit
@@ -125,6 +132,16 @@ def test_factors_and_a_map():
     assert (
         TextEncoder(embedder.inference, plain(step)).embed(["AA bb"]) == embedder.embed_texts("AA bb")
     ).all()
+
+
+def test_a_distilled_model_sums_its_rows_as_they_are():
+    model = kerascomp.load((["a", "sofa"], np.array([[3.0, 0], [0, 2]]))).model
+    step = with_factors(distilled_pooling(model), ["sofa"], np.array([2]))
+    distilled = replace(model, pooling=step)
+    assert kerascomp.Embedder(distilled).embed_texts("a Sofa xyz") == pytest.approx([0.6, 0.8])
+    assert pooling_after_change(distilled).method == "distilled"
+    assert not pooling_after_change(distilled).arrays
+    assert pooling_after_change(replace(model, pooling=fit_pooling(model))) is None
 
 
 def test_whitening_removes_what_all_words_share():

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.core.hash_index import HashIndex
-from kerascomp.model.pooling import ALPHABETS, HALF_WEIGHT_RANK, LETTER_WEIGHT
+from kerascomp.model.pooling import ALPHABETS, HALF_WEIGHT_RANK, LETTER_WEIGHT, WHITENED
 from kerascomp.model.schema import Step
 
 
@@ -24,7 +24,9 @@ class TextPooling(keras.layers.Layer):
         self.places = HashIndex(len(hashes)).fill(hashes)
         factors = np.r_[step.config["other_factor"], step.arrays.get("factors", [])]
         self.factors = self._fixed("factors", factors)
-        self.mean, self.whitening = (self._fixed(name, step.arrays[name]) for name in ("mean", "whitening"))
+        self.whitens = step.method == WHITENED
+        if self.whitens:
+            self.mean, self.whitening = (self._fixed(key, step.arrays[key]) for key in ("mean", "whitening"))
         self.map = self._fixed("map", step.arrays["map"]) if "map" in step.arrays else None
         self.built = True
 
@@ -37,12 +39,15 @@ class TextPooling(keras.layers.Layer):
             rows: int32 [n]: the table row of each word's most frequent form, or -1.
             hashes: int64 [n]: the hashes of the folded words.
         """
+        factors = tf.gather(self.factors.value, self.places(hashes) + 1)
+        if not self.whitens:
+            return vectors * factors[:, None]
         present = tf.cast(tf.reduce_max(tf.abs(vectors), axis=1, keepdims=True) > 0, tf.float32)
         whitened = _unit(tf.matmul((_unit(vectors) - self.mean.value) * present, self.whitening.value))
         ranks = tf.cast(rows + 1, tf.float32)
         weights = tf.where(rows >= 0, ranks / (ranks + HALF_WEIGHT_RANK), 1.0)
         weights *= tf.where(_are_single_letters(codes), LETTER_WEIGHT, 1.0)
-        return whitened * (weights * tf.gather(self.factors.value, self.places(hashes) + 1))[:, None]
+        return whitened * (weights * factors)[:, None]
 
     def finish(self, sums: tf.Tensor) -> tf.Tensor:
         """Turn the sums [texts, d] of words into text vectors."""
