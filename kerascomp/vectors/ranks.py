@@ -7,13 +7,13 @@ The estimate comes from wordfreq's lists (Speer 2022), and for words that those 
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise, repeat
 from statistics import fmean, median
 
 import numpy as np
 
-from kerascomp.errors import log, needs
+from kerascomp.errors import log
+from kerascomp.vectors.frequencies import listed_counts, listed_languages, word_frequencies
 from kerascomp.vectors.table import Table, unit
 
 PROBE = 2000  # the first words, which show whether the rest needs a look
@@ -26,23 +26,24 @@ _SIGN_FREQUENCY = 5.0  # for punctuation and small numbers, which the lists lack
 _VARIANT_PENALTY = 2.0  # in powers of ten: `The` is about a hundredth as frequent as `the`
 
 
-def in_rank_order(table: Table, name: str) -> Table:
+def in_rank_order(table: Table, name: str, languages: tuple[str, ...] = ()) -> Table:
     """Return the table itself, or if it is plainly not in order of frequency, a sorted copy.
 
     Args:
         table: A table in the order of its source.
         name: The source's name, for the note that says what was done.
+        languages: Whose word lists rank the words. Without any, the language is guessed from the words.
 
     Returns:
         A table whose `order`, if it was sorted, holds each word's position in the source.
     """
     if not is_unordered(table.words):
         return table
-    language = _language(_sample(table.words))
-    basis = f"wordfreq's list for {language!r}" if language else "the words' shapes"
+    languages = listed_languages(languages) if languages else _guessed_languages(_sample(table.words))
+    basis = f"wordfreq's list for {' and '.join(map(repr, languages))}" if languages else "the words' shapes"
     log.info(f"{name}: its words are not in order of frequency, so their ranks are estimated from {basis}")
     numbered = replace(table, order=np.arange(len(table.words), dtype=np.int32))
-    return numbered.select(_estimated_order(table, language))
+    return numbered.select(_estimated_order(table, languages))
 
 
 def is_unordered(words: list[str]) -> bool:
@@ -72,10 +73,10 @@ def _is_unordered(words: tuple[str, ...], top: float) -> bool:
     """Whether the words are sorted by letters or length, or most of the commonest miss the `top` share."""
     if _is_alphabetical(words):
         return True
-    if len(words) < _FEWEST_UNSORTED or not (language := _language(words)):
+    if len(words) < _FEWEST_UNSORTED or not (languages := _guessed_languages(words)):
         return False
     keys = list(dict.fromkeys(map(str.casefold, words)))
-    commonest = np.argsort(-_log_frequencies(keys, language), kind="stable")[:_COMMONEST]
+    commonest = np.argsort(-_log_frequencies(keys, languages), kind="stable")[:_COMMONEST]
     return bool(np.median(commonest) > top * len(keys)) or _is_sorted([len(word) for word in words])
 
 
@@ -97,42 +98,25 @@ def _sample(words: list[str]) -> tuple[str, ...]:
     return tuple(words[:: len(words) // _SAMPLE + 1])
 
 
-@lru_cache(maxsize=2)
-def _language(words: tuple[str, ...]) -> str | None:
-    """Return the language whose list has the most of these words, if that is more than chance."""
-    with needs("ranking a table that is not in order of frequency", "pip install wordfreq"):
-        import wordfreq
-
-    long = {word.casefold() for word in words if len(word) > 3 or not word.isascii()}
-    found = {
-        language: sum(len(long.intersection(band)) for band in wordfreq.read_cBpack(file))
-        for language, file in sorted(wordfreq.available_languages("small").items())
-    }
+def _guessed_languages(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the one language whose list has the most of these words, or none if that may be chance."""
+    found = listed_counts(frozenset(word.casefold() for word in words if len(word) > 3 or not word.isascii()))
     best = max(found, key=found.__getitem__)
-    return best if found[best] >= max(_COMMONEST, len(words) / 40) else None
+    return (best,) if found[best] >= max(_COMMONEST, len(words) / 40) else ()
 
 
-def _log_frequencies(words: list[str], language: str) -> np.ndarray:
+def _log_frequencies(words: list[str], languages: tuple[str, ...]) -> np.ndarray:
     """Return log10 of each word's uses in a billion words, whatever its case, or 0 if it is not listed."""
-    listed = _word_list(language)
+    listed = word_frequencies(languages)
     return np.fromiter(map(listed.get, map(str.casefold, words), repeat(0)), float, len(words))
 
 
-@lru_cache(maxsize=1)
-def _word_list(language: str) -> dict[str, float]:
-    import wordfreq
-
-    bands = wordfreq.read_cBpack(wordfreq.available_languages()[language])  # each 0.01 rarer than the last
-    return {word: 9 - index / 100 for index, band in enumerate(bands) for word in band if not word.isdigit()}
-
-
-def _estimated_order(table: Table, language: str | None) -> np.ndarray:
+def _estimated_order(table: Table, languages: tuple[str, ...]) -> np.ndarray:
     """Return the words' indices from the most frequent to the rarest."""
     words, keys = table.words, dict[str, int]()
     groups = np.array([keys.setdefault(word.lower(), len(keys)) for word in words])
     variants = np.bincount(groups)[groups]
-    frequencies = _log_frequencies(words, language) if language else np.zeros(len(words))
-    _word_list.cache_clear()
+    frequencies = _log_frequencies(words, languages)
 
     by_use = np.lexsort((-_usualness(table, variants == 1, frequencies > 0), groups))
     place = np.empty(len(words), int)  # among the word's case variants, from 0 for the usual one

@@ -13,6 +13,7 @@ from kerascomp.vectors.formats import spacy_pipeline as pipelines
 from kerascomp.vectors.formats.builder import TableBuilder, rows_from
 from kerascomp.vectors.formats.detection import read_file
 from kerascomp.vectors.formats.foreign import WHAT_IS_READ, foreign_folder, marked_words
+from kerascomp.vectors.languages import Language, language_codes
 from kerascomp.vectors.ranks import in_rank_order
 from kerascomp.vectors.samples import read_sample
 from kerascomp.vectors.table import Table
@@ -20,7 +21,21 @@ from kerascomp.vectors.table import Table
 _BLOCK = 4096
 
 
-def read_table(source: Any, *, limit: int | None = None, encoding: str = "utf-8") -> Table:
+def read_table(
+    source: Any, *, limit: int | None = None, encoding: str = "utf-8", language: Language = None
+) -> Table:
+    """Return the table alone of `read_source`.
+
+    Example:
+        >>> read_table((["the", "sofa"], [[1, 0], [0, 1]]), limit=1).words
+        ['the']
+    """
+    return read_source(source, limit=limit, encoding=encoding, language=language)[0]
+
+
+def read_source(
+    source: Any, *, limit: int | None = None, encoding: str = "utf-8", language: Language = None
+) -> tuple[Table, tuple[str, ...]]:
     """Read a source's words and vectors, most frequent first.
 
     Args:
@@ -28,26 +43,52 @@ def read_table(source: Any, *, limit: int | None = None, encoding: str = "utf-8"
             `sample:de`, `sample:en`, gensim's `KeyedVectors`, or a pair of words and an array.
         limit: How many of the most frequent words to keep.
         encoding: Of a file's words.
+        language: Chooses the word list for floret vectors, and for a table that is not in order of frequency.
 
-    Example:
-        >>> read_table((["the", "sofa"], [[1, 0], [0, 1]]), limit=1).words
-        ['the']
+    Returns:
+        The table and its languages: those named, or else a spaCy pipeline's own, or else none.
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the vectors"
+    languages = language_codes(language)
     if isinstance(source, Table):
         table = source
     elif name.startswith("sample:"):
         table = read_sample(name.removeprefix("sample:"))
     else:
-        table = in_rank_order(_read_in_source_order(source, limit, encoding), name)
+        if not isinstance(source, str | os.PathLike):
+            table = _read_object(source, limit)
+        elif vocab := _find_pipeline(name):
+            table, languages = pipelines.read_pipeline(name, vocab, limit, languages)
+        else:
+            table = read_file(name, limit, encoding)
+        table = in_rank_order(table, name, languages)
         if cause := marked_words(table.words):
             log.warning(f"{name}: {cause}")
-    return table.head(limit) if limit and limit < len(table.words) else table
+    return table.head(limit) if limit and limit < len(table.words) else table, languages
 
 
-def _read_in_source_order(source: Any, limit: int | None, encoding: str) -> Table:
-    if isinstance(source, str | os.PathLike):
-        return _read_named(os.fspath(source), limit, encoding)
+def _find_pipeline(name: str) -> Path | None:
+    """Return the `vocab` folder of the spaCy pipeline with this name, or None if it names a file."""
+    if name.startswith(hub.PREFIX):
+        return hub.download_pipeline(name)
+    if os.path.isdir(name):
+        if vocab := pipelines.find_vocab(Path(name)):
+            return vocab
+        if foreign_folder(Path(name)):
+            raise KerascompError(
+                f"{name}: not a table of word vectors, but a model2vec or transformer model; {WHAT_IS_READ}"
+            )
+        raise KerascompError(f"{name}: the folder is neither a model nor a spaCy pipeline with vectors")
+    if os.path.exists(name) or name == "-":
+        return None
+    if vocab := pipelines.find_installed(name):
+        return vocab
+    raise KerascompError(
+        f"{name}: no such file, folder or installed spaCy pipeline{pipelines.download_advice(name)}"
+    )
+
+
+def _read_object(source: Any, limit: int | None) -> Table:
     if hasattr(source, "index_to_key"):
         return _read_array("the KeyedVectors", map(str, source.index_to_key), source.vectors, limit)
     if isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[0], Iterable):
@@ -55,24 +96,6 @@ def _read_in_source_order(source: Any, limit: int | None, encoding: str) -> Tabl
     raise KerascompError(
         f"cannot read vectors from a {type(source).__name__}; pass a path, KeyedVectors or (words, array)"
     )
-
-
-def _read_named(name: str, limit: int | None, encoding: str) -> Table:
-    if name.startswith(hub.PREFIX):
-        vocab: Path | None = hub.download_pipeline(name)
-    elif os.path.isdir(name):
-        vocab = pipelines.find_vocab(Path(name))
-    elif os.path.exists(name) or name == "-":
-        return read_file(name, limit, encoding)
-    elif not (vocab := pipelines.find_installed(name)):
-        raise KerascompError(f"{name}: no such file, folder or installed spaCy pipeline")
-    if not vocab and foreign_folder(Path(name)):
-        raise KerascompError(
-            f"{name}: not a table of word vectors, but a model2vec or transformer model; {WHAT_IS_READ}"
-        )
-    if not vocab:
-        raise KerascompError(f"{name}: the folder is neither a model nor a spaCy pipeline with vectors")
-    return pipelines.read_pipeline(name, vocab, limit)
 
 
 def _read_array(name: str, given: Iterable[str], array: Any, limit: int | None) -> Table:

@@ -51,6 +51,12 @@ def test_a_limit_keeps_the_frequent_words_in_the_sources_order(german, alphabeti
     np.testing.assert_array_equal(embedder.embed(["und", "die"]), german.embed(["und", "die"]))
 
 
+def test_a_named_language_chooses_the_word_list(alphabetical):
+    assert "und" in read_table(alphabetical, limit=5).words
+    english = read_table(alphabetical, limit=30, language="en").words
+    assert "in" in english and "und" not in english
+
+
 def test_outputs_keep_the_sources_order(german, alphabetical, tmp_path):
     kerascomp.load(alphabetical, limit=500).save(tmp_path / "model")
     saved = kerascomp.load(tmp_path / "model")

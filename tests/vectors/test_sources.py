@@ -16,7 +16,7 @@ import kerascomp
 from kerascomp.errors import KerascompError
 from kerascomp.vectors import samples
 from kerascomp.vectors.neighbours import nearest
-from kerascomp.vectors.sources import read_table
+from kerascomp.vectors.sources import read_source, read_table
 
 VECTORS = np.arange(8, dtype=np.float32).reshape(4, 2)
 # `root` is one of spaCy's symbols, whose key is not its hash. Row 1 has no word.
@@ -44,6 +44,26 @@ def test_a_pipeline_keeps_its_key_order_and_shared_rows(pipeline):
     np.testing.assert_array_equal(head.vectors, VECTORS[[2, 0]])
 
 
+def test_a_pipeline_has_its_own_language_unless_another_is_named(pipeline):
+    assert read_source(pipeline)[1] == ()
+    (pipeline / "meta.json").write_text('{"lang": "nl"}')
+    assert read_source(pipeline)[1] == ("nl",)
+    assert read_source(pipeline, language="af-ZA")[1] == ("af",)
+
+
+def test_floret_vectors_are_those_of_spacy_for_the_frequent_words_of_the_language(tmp_path):
+    nlp = spacy.blank("is")
+    data = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
+    nlp.vocab.vectors = Vectors(data=data, mode="floret", minn=3, maxn=4, hash_count=2, hash_seed=7)
+    nlp.to_disk(tmp_path)
+    table = read_table(tmp_path, limit=100)
+    assert len(table.words) == 100 and {"að", "og"} < set(table.words[:5])
+    np.testing.assert_allclose(table.vectors, [nlp.vocab[word].vector for word in table.words], atol=1e-6)
+    assert {"að", "của"} < set(read_table(tmp_path, limit=30, language=["is", "vi"]).words)
+    with pytest.raises(KerascompError, match="wordfreq has none for tlh"):
+        read_table(tmp_path, language="tlh")
+
+
 def test_an_installed_pipeline_is_read_without_running_it(pipeline, tmp_path, monkeypatch):
     (pipeline.parent / "__init__.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)
@@ -57,7 +77,7 @@ def test_an_installed_pipeline_is_read_without_running_it(pipeline, tmp_path, mo
         ("strings.json", b'["the"', "damaged"),
         ("key2row", b"\x85", "damaged"),
         ("key2row", b"\x80", "no word vectors"),
-        ("vectors.cfg", b'{"mode": "floret"}', "floret"),
+        ("vectors.cfg", b'{"mode": "floret"}', "floret.*--language"),
     ],
 )
 def test_a_pipeline_that_cannot_be_used_is_refused(pipeline, file, content, cause):
@@ -138,7 +158,11 @@ def test_the_hub_is_asked_for_the_vectors_alone_and_once(hub, tmp_path):
     result = run_with_hub(address, tmp_path, script)
     assert result.stdout == "[[4.0, 5.0]]\n" * 2
     assert "KerascompError: hf:owner/absent: cannot fetch" in result.stderr.splitlines()[-1]
-    assert sorted(fetched) == ["vocab/key2row", "vocab/strings.json", "vocab/vectors"]
+    assert [file for file in sorted(fetched) if file != "meta.json"] == [
+        "vocab/key2row",
+        "vocab/strings.json",
+        "vocab/vectors",
+    ]
 
 
 def test_keyed_vectors_and_pairs_are_copied():
@@ -161,7 +185,8 @@ def test_keyed_vectors_and_pairs_are_copied():
         (7, "cannot read vectors from"),
         ("sample:fr", "no such sample"),
         ("absent.vec", "no such file"),
-        ("json", "no such file"),
+        ("json", "no such file, folder or installed spaCy pipeline$"),
+        ("zz_core_news_lg", "`python -m spacy download zz_core_news_lg`"),
         (os.path.dirname(__file__), "neither a model nor a spaCy pipeline"),
     ],
 )
