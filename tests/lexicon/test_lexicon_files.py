@@ -66,6 +66,10 @@ FORMATS = {
         "a, b, c\nkind, type, sort\nd, e, f\n",
         "a=b|a=c|b=c|kind=type|kind=sort|sort=type|d=e|d=f|e=f",
     ),
+    "one set of four that looks like a triple": (
+        "a, b, c\nalike, synonym, same\nd, e, f\ng, h, i\n",
+        "a=b|a=c|b=c|alike=synonym|alike=same|same=synonym|d=e|d=f|e=f|g=h|g=i|h=i",
+    ),
     "solr's escapes": (
         "c\\#, csharp\nhard\\ drive, hdd\n\\#1, one\na\\,a => b\\,b\nd\\=>d => e\\\\\n\\=>, arrow\n",
         "c#=csharp|hard drive=hdd|#1=one|a,a=b,b|d=>d=e\\|=>=arrow",

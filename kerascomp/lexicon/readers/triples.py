@@ -48,7 +48,9 @@ def find_triples(sheet: Sheet, relations: Relations) -> list[int] | None:
             return _ORDERS[column]
         # Sets of synonyms differ in size, and rarely repeat a word or hold a relation's name.
         if sum(len(cells) == len(wide[0]) for cells in wide) >= 0.8 * len(rows) and not sheet.header:
-            is_doubtful |= (column > 0 and 3 * len(known) > len(rows)) or 10 * len(technical) >= len(rows)
+            is_doubtful |= column > 0 and 3 * len(known) > len(rows)
+            # A single row may hold such a name by chance: `equivalent, synonym, substitute`.
+            is_doubtful |= (10 if len(technical) > 1 else 3) * len(technical) >= len(rows)
             is_doubtful |= column > 0 and (repeats or all(map(_IDENTIFIER.fullmatch, names)))
     if is_doubtful:
         raise sheet.error(
