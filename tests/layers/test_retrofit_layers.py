@@ -35,6 +35,12 @@ def test_a_residual_tower_follows_its_equation():
     np.testing.assert_allclose(tower(7 * x), z + z @ w + b + np.maximum(z @ w1 + b1, 0) @ w2 + b2, atol=1e-5)
 
 
+def test_a_tower_keeps_the_mask_so_padding_does_not_change_a_texts_vector():
+    words, pooling = keras.layers.Embedding(4, 2, mask_zero=True), keras.layers.GlobalAveragePooling1D()
+    model = keras.Sequential([words, swapping_tower(), pooling])
+    np.testing.assert_allclose(model(np.array([[1, 2, 0, 0]])), model(np.array([[1, 2]])), atol=1e-6)
+
+
 def test_the_hinge_has_a_margin_for_each_example():
     triplets = floats([[EAST, EAST, WEST], [EAST, WEST, EAST], [EAST, SLANT, NORTH], [EAST, SLANT, NORTH]])
     losses = TripletLoss(reduction=None)(floats([0.6, 0.6, 0.2, 0.9]), triplets)

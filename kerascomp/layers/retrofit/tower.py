@@ -52,7 +52,7 @@ class Tower(keras.layers.Layer):
         self.last = self._dense(widths[-1], dimension, kernel_initializer=start)
         self.linear = self._dense(dimension, dimension, kernel_initializer=start) if residual else None
         self.drop = keras.layers.Dropout(dropout, dtype="float32") if dropout else None
-        self.built = True
+        self.supports_masking, self.built = True, True
 
     def _dense(self, inputs: int, outputs: int, **options: Any) -> keras.layers.Dense:
         penalty = keras.regularizers.L2(self.l2) if self.l2 else None
