@@ -140,3 +140,18 @@ Matrix = np.ndarray | Quantised  # float32 [rows, width], held in either way
 def some_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     """Return these rows, held as they were. Quantised ones share their codes with the whole matrix."""
     return replace(matrix, places=matrix.places[rows]) if isinstance(matrix, Quantised) else matrix[rows]
+
+
+def to_int8(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return int8 codes and a scale for each row, [rows, 1], whose product is nearly the rows.
+
+    Example:
+        >>> to_int8(np.float32([[254, -3.8], [0, 0]]))[0].tolist()
+        [[127, -2], [0, 0]]
+    """
+    scales = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None] / np.iinfo(np.int8).max
+    codes = np.empty(rows.shape, np.int8)
+    for start in range(0, len(rows), _BLOCK):  # so that a large table needs no second copy in float32
+        block = slice(start, start + _BLOCK)
+        codes[block] = np.rint(rows[block] / np.where(scales[block] > 0, scales[block], 1))
+    return codes, scales
