@@ -15,6 +15,7 @@ from kerascomp.layers.unknown.unknown_words import UnknownWords
 from tests.format_2.make import WORDS, answers
 
 KEPT = Path(__file__).parent / "format_1"
+FORMAT_2 = KEPT.with_name("format_2")
 PINNED = json.loads((KEPT / "weights.json").read_text())
 
 
@@ -44,19 +45,27 @@ def test_a_keras_file_gives_the_vectors_that_it_always_gave():
     np.testing.assert_allclose(model(tf.constant(expected["words"])), expected["vectors"], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["model", "shrunk"])
+def released_answers(name):
+    learned = {"learned": json.loads((FORMAT_2 / "learned.json").read_text())}
+    return (json.loads((FORMAT_2 / "expected.json").read_text()) | learned)[name]
+
+
+@pytest.mark.parametrize("name", ["model", "shrunk", "learned"])
 def test_a_folder_of_format_2_gives_the_answers_that_it_always_gave(name):
-    kept = KEPT.with_name("format_2")
-    expected = json.loads((kept / "expected.json").read_text())[name]
-    for key, values in answers(kerascomp.load(kept / name)).items():
+    expected = released_answers(name)
+    for key, values in answers(kerascomp.load(FORMAT_2 / name)).items():
         if key in ("vectors", "transformed", "text vectors"):
             np.testing.assert_allclose(values, expected[key], atol=1e-4)
         else:
             assert values == expected[key]
 
 
+@pytest.mark.parametrize("name", ["model", "shrunk"])
+def test_a_keras_file_of_format_2_gives_the_vectors_that_it_always_gave(name):
+    model = keras.saving.load_model(FORMAT_2 / f"{name}.keras", safe_mode=True)
+    np.testing.assert_allclose(model(tf.constant(WORDS)), released_answers(name)["vectors"], atol=1e-4)
+
+
 def test_the_layers_still_read_the_weights_of_format_2():
-    kept = KEPT.with_name("format_2")
-    layer = WordEmbedding.from_model(kerascomp.load(kept / "model").model)
-    expected = json.loads((kept / "expected.json").read_text())["model"]["vectors"]
-    np.testing.assert_allclose(layer(tf.constant(WORDS)), expected, atol=1e-4)
+    layer = WordEmbedding.from_model(kerascomp.load(FORMAT_2 / "model").model)
+    np.testing.assert_allclose(layer(tf.constant(WORDS)), released_answers("model")["vectors"], atol=1e-4)
