@@ -21,7 +21,7 @@ from kerascomp.learning.retrofit.summary import count_data, summarise
 from kerascomp.learning.retrofit.task import Fit, Task
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.model.lists import UserLists
-from kerascomp.model.pooling import pooling_of
+from kerascomp.model.pooling import pooling_after_change, pooling_of
 from kerascomp.model.schema import Model, Step
 from kerascomp.vectors.folding import spellings
 
@@ -126,7 +126,8 @@ def _add_step(prepared: Prepared, method: Method, names: str, strength: float) -
     record = {"settings": settings, "seed": task.seed, "data": data, "history": fit.history}
     record |= summarise(model, task, prepared.words, layer, vectors)
     step = Step(method.name, layer.get_arguments(), get_arrays(layer), record)
-    return replace(model, retrofitters=(*model.retrofitters, step), retrofitted=vectors, pooling=None)
+    pooling = pooling_after_change(model)
+    return replace(model, retrofitters=(*model.retrofitters, step), retrofitted=vectors, pooling=pooling)
 
 
 def _warn_of_settings(method: Method) -> None:

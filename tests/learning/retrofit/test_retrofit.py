@@ -10,6 +10,7 @@ import tensorflow as tf
 
 import kerascomp
 from kerascomp.errors import KerascompError
+from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.settings import METHODS
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.lexicon.readers.wordnet_sample import wordnet_for
@@ -235,6 +236,14 @@ def test_openthesaurus_is_a_general_lexicon_for_german_and_refused_for_english(n
     )
     with pytest.raises(KerascompError, match="another language"):
         kerascomp.train_retrofitter("sample:en", lexicons=file)
+
+
+def test_a_free_vector_that_no_loss_moves_has_no_gradient_for_adagrad_to_scale_up():
+    offsets = Offsets(unit(toy()[0].table.vectors), pull=1)
+    with tf.GradientTape() as tape:
+        offsets(np.arange(1200))
+        pull = sum(offsets.losses)
+    assert not tape.gradient(pull, offsets.trainable_weights)[0].values.numpy().any()
 
 
 def test_two_logical_devices_match_one():

@@ -8,7 +8,6 @@ import tensorflow as tf
 
 from kerascomp.layers.core.directions import unit
 from kerascomp.layers.core.rows import Rows
-from kerascomp.layers.retrofit.triplets import cosine
 
 
 class Offsets(keras.layers.Layer):
@@ -30,7 +29,10 @@ class Offsets(keras.layers.Layer):
         ids = tf.cast(ids, tf.int32)  # under a strategy, Keras first tries the layer on a mean of batches
         start = self.start.gather(ids)
         vectors = start + self.offsets.gather(ids)
-        self.add_loss(self.pull * tf.reduce_mean(1 - cosine(unit(vectors), start)))
+        # This form of 1 − cos has no gradient at all at the start. Adagrad would scale a rounding error
+        # there up to a full step, in a direction that depends on the processor.
+        distances = tf.reduce_sum((unit(vectors) - unit(start)) ** 2, axis=-1) / 2
+        self.add_loss(self.pull * tf.reduce_mean(distances))
         return vectors
 
     def compute_output_shape(self, input_shape: tuple) -> tuple:
