@@ -303,9 +303,9 @@ def load(
         record_inputs(*source.inputs)
         model = source.model
     else:
-        from kerascomp.vectors.sources import read_table
+        from kerascomp.vectors.sources import read_source
 
-        table = read_table(source, limit=limit, encoding=encoding)
+        table, languages = read_source(source, limit=limit, encoding=encoding, language=languages)
         model = Model(table, _origin(source), characters=characters_for(table.words))
     if limit is not None:
         model = limit_words(model, limit)

@@ -38,8 +38,11 @@ def download_pipeline(name: str) -> Path:
     """Fetch only the vectors of a spaCy pipeline, and return their `vocab` folder."""
     keys = _fetch(name, _KEYS)
     assert keys
-    for file in ("vectors.cfg", "strings.json", "vectors"):
-        _fetch(name, f"vocab/{file}", commit=keys.parents[1].name, optional=file == "vectors.cfg")
+    commit = keys.parents[1].name
+    for file in ("meta.json", "vocab/vectors.cfg"):
+        _fetch(name, file, commit=commit, optional=True)
+    for file in ("vocab/strings.json", "vocab/vectors"):
+        _fetch(name, file, commit=commit)
     return keys.parent
 
 

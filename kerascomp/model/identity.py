@@ -19,7 +19,7 @@ def fingerprint(model: Model) -> str:
     """Return sixteen hexadecimal digits that change whenever the model's answers do."""
     pooling = pooling_of(model)
     # Whitening follows from the table, and its last bits differ between machines, so it counts roughly.
-    whitening = f"{np.trace(pooling.arrays['whitening']):.4g}"
+    whitening = f"{np.trace(pooling.arrays.get('whitening', [[0]])):.4g}"
     learned = {name: array for name, array in pooling.arrays.items() if name not in ("mean", "whitening")}
     steps = list(replace(model, pooling=replace(pooling, arrays=learned)).steps.values())
     arrays = list(table_arrays(model).values())

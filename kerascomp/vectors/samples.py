@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from kerascomp.errors import KerascompError
+from kerascomp.vectors.quantised import to_int8
 from kerascomp.vectors.table import Table
 
 FOLDER = Path(__file__).parent / "data"
@@ -22,11 +23,10 @@ def read_sample(language: str) -> Table:
 
 def write_sample(table: Table, path: Path) -> None:
     """Store a table in the samples' format."""
-    vectors = table.take(table.rows)
-    scales = np.abs(vectors).max(axis=1, keepdims=True) / 127
+    codes, scales = to_int8(table.take(table.rows))
     np.savez_compressed(
         path,
         words=np.frombuffer("\n".join(table.words).encode(), np.uint8),
-        steps=np.rint(vectors / scales).astype(np.int8),
+        steps=codes,
         scales=scales,
     )

@@ -279,7 +279,7 @@ def test_retrofit_then_compose_then_export(command):
     ],
 )
 def test_a_refusal_is_one_line_before_any_vectors_are_read(command, monkeypatch, arguments, cause):
-    monkeypatch.setattr("kerascomp.vectors.sources.read_table", None)
+    monkeypatch.setattr("kerascomp.vectors.sources.read_source", None)
     result = command(*arguments.split())
     assert result.status != 0 and result.out == ""
     assert cause in result.err and result.err.count("\n") == 1
