@@ -8,8 +8,8 @@ from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.layers.unknown.speller import ANY_STEM, ODDS_STEP, ODDS_ZERO, UNSEEN_ODDS, Speller
 from kerascomp.layers.unknown.splitter import Splitter
-from kerascomp.learning.compose.mining.endings import Ending
 from kerascomp.learning.compose.preparation import over_words
+from kerascomp.model.stems import Ending
 from kerascomp.vectors.hashing import code_points, hash_words
 
 _UNUSUAL_SHARE = 0.004

@@ -7,8 +7,8 @@ import numpy as np
 
 from kerascomp.learning.compose.mining.edits import Edit, learn_edits
 from kerascomp.learning.compose.mining.forms import PartForms
-from kerascomp.learning.compose.mining.table_words import TableWords, best_of_each, has_digit
 from kerascomp.model.constants import SEPARATORS
+from kerascomp.model.table_words import TableWords, best_of_each, has_digit
 
 _CLOSE_STEM = 0.9  # a stem says where its word is cut if it fits that word about as well as the modifier
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerascomp.learning.compose.mining.table_words import TableWords
 from kerascomp.model.constants import SEPARATORS
+from kerascomp.model.table_words import TableWords
 
 _LAST_ACCENT = re.compile("[\u0300-\u036f](?=[^\u0300-\u036f]*$)")
 _FREQUENT_WORDS = 30_000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from kerascomp.learning.compose.mining.edits import Edit
-from kerascomp.learning.compose.mining.table_words import TableWords, best_of_each
+from kerascomp.model.table_words import TableWords, best_of_each
 from kerascomp.vectors.table import paired_dots
 
 

@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 
 from kerascomp.learning.compose.mining.cuts import Cuts
-from kerascomp.learning.compose.mining.endings import Ending, Inflections
 from kerascomp.learning.compose.mining.form_scores import score_forms
-from kerascomp.learning.compose.mining.table_words import TableWords, best_of_each, has_digit
 from kerascomp.learning.compose.typos.slips import Slip, find_slips, learn_costs
 from kerascomp.model.constants import ENDING_CONTEXT, SHORTEST_STEM, SPLIT_THRESHOLD
+from kerascomp.model.stems import Ending, Inflections
+from kerascomp.model.table_words import TableWords, best_of_each, has_digit
 from kerascomp.vectors.folding import spellings
 from kerascomp.vectors.table import Table
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerascomp.learning.compose.mining.table_words import TableWords, best_of_each
 from kerascomp.model.constants import ENDING_CONTEXT, LONGEST_ENDING, SHORTEST_STEM
+from kerascomp.model.table_words import TableWords, best_of_each
 
 _STEM_SHARE = 0.2  # of the table: rarer words are seldom there in all their forms
 _MIN_STEMS, _MIN_SHARE = 5, 0.004
