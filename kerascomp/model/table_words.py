@@ -1,7 +1,8 @@
-"""A table as the miner sees it: which words may be parts or wholes, and how well two agree."""
+"""A table's plain words and how well they agree, from which stems and compounds are learned."""
 
 import re
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
@@ -10,49 +11,49 @@ from kerascomp.vectors.table import Table, paired_dots, unit
 
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])"  # with accents and the vowel signs of Indic scripts
 _WORD = re.compile(rf"{_LETTER}+(?:[{SEPARATORS}]{_LETTER}+)*")
+_SAMPLE = 20_000  # words or pairs, enough for a mean or a quantile
+_BLOCK = 4096  # rows that stay in the processor's cache
+_SECOND_CASE = 20  # a key's second word counts unless it is this many times rarer than the first
+
+# Added to a rank before ranks are compared, since the order of the very first words says little.
+RANK_OFFSET = 1000
+
 has_digit = re.compile("[0-9]").search
 
 
 class TableWords:
-    """What the miner knows of each word. Words are named by their index in the table.
+    """What is known of each word of a table. Words are named by their index in it.
 
     Args:
         table: The words and their vectors.
         keys: The words' folded forms.
+        languages: How many languages the table interleaves.
 
     Attributes:
-        variants: For each key that may be a part, its most frequent word or two.
-        wholes: The words that may be compounds, one for each key.
-        head_cuts: Pairs of such a word and a position after which another word follows.
-        borrowed: For each word, whether it shares a more frequent word's row.
-        chance: The cosine that one random pair in ten exceeds, which is the yardstick for "agrees".
+        variants: For each key that is a plain word, its most frequent word or two (`essen`, `Essen`).
+        wholes: The words that may have parts or endings, one for each key.
+        ranks: Each word's rank within its language.
+        borrowed: For each word, whether it shares a more frequent word's row, as in a pruned table.
+        chance: The cosine that one random pair in ten exceeds.
+        related: The cosine from which two words are taken to share their meaning.
     """
 
-    def __init__(self, table: Table, keys: list[str]) -> None:
-        self.table, self.keys = table, keys
-        self.directions = _directions(table.take(slice(None)))
+    def __init__(self, table: Table, keys: list[str], languages: int = 1) -> None:
+        self.table, self.keys, self.languages = table, keys, max(languages, 1)
+        self.directions = _directions(table)
         self.usable = np.asarray(self.directions.any(axis=1))[table.rows]
         self.variants = _variants(keys, self.usable)
+        self.wholes = [found[0] for key, found in self.variants.items() if not has_digit(key)]
+        self.ranks = np.arange(len(keys)) / self.languages
         self.sizes = np.fromiter(map(len, keys), np.int64, len(keys))
         self.capitalised = np.array([word[:1].isupper() for word in table.words])
-        self.frequency_bonus = -0.02 * np.log((np.arange(len(keys)) + 1000) / (len(keys) / 20 + 1000))
-
-        # A word that shares a commoner word's row, as in a pruned table, was given that row for being close
-        # to it. That is too rough a target for a composer, but enough to tell a compound by.
         self.borrowed = np.ones(len(keys), bool)
         self.borrowed[table.first_words()] = False
-        self.wholes = [found[0] for key, found in self.variants.items() if not has_digit(key)]
-        self.head_cuts = [
-            (word, cut)
-            for word in self.wholes
-            for key in [keys[word]]
-            for cut in range(2, len(key) - 1)
-            if key[cut:] in self.variants
-        ]
-        self.ends = Counter(keys[word][cut:] for word, cut in self.head_cuts)
+        self.frequency_bonus = -0.02 * np.log((np.arange(len(keys)) + 1000) / (len(keys) / 20 + 1000))
 
-        pairs = np.random.default_rng(0).choice(self.wholes or [0], (2, 20_000))
+        pairs = np.random.default_rng(0).choice(self.wholes or [0], (2, _SAMPLE))
         self.chance = float(np.quantile(self.agreement(*pairs), 0.9))
+        self.related = 2 * self.chance
 
     def agreement(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return the cosines of pairs of words."""
@@ -62,6 +63,22 @@ class TableWords:
         """Return the words' centred unit vectors."""
         return self.directions[self.table.rows[words]]
 
+    @cached_property
+    def head_cuts(self) -> list[tuple[int, int]]:
+        """Pairs of a word and a position in it after which another word follows."""
+        return [
+            (word, cut)
+            for word in self.wholes
+            for key in [self.keys[word]]
+            for cut in range(2, len(key) - 1)
+            if key[cut:] in self.variants
+        ]
+
+    @cached_property
+    def ends(self) -> Counter[str]:
+        """How many words end in each other word."""
+        return Counter(self.keys[word][cut:] for word, cut in self.head_cuts)
+
 
 def best_of_each(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return the position of the highest score in each group, in the order of the groups."""
@@ -69,18 +86,16 @@ def best_of_each(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return order[np.diff(groups[order], prepend=-1) > 0]
 
 
-def _directions(vectors: np.ndarray) -> np.ndarray:
+def _directions(table: Table) -> np.ndarray:
     """Return unit vectors without the direction that all words share, which would make any two agree."""
-    mean = unit(vectors[:: len(vectors) // 50_000 + 1]).mean(axis=0)
-    directions = np.empty(vectors.shape, np.float32)
-    for start in range(0, len(vectors), 4096):
-        block = unit(vectors[start : start + 4096])
-        directions[start : start + 4096] = unit(block - mean) * block.any(axis=1, keepdims=True)
+    mean = unit(table.take(slice(0, None, table.row_count // _SAMPLE + 1))).mean(axis=0)
+    directions = np.empty((table.row_count, table.dimension), np.float32)
+    for start, block in table.blocks(_BLOCK):
+        directions[start : start + _BLOCK] = unit(unit(block) - mean) * block.any(axis=1, keepdims=True)
     return directions
 
 
 def _variants(keys: list[str], usable: np.ndarray) -> dict[str, list[int]]:
-    """Return each key's most frequent word, and a second one if that is common too (`essen`, `Essen`)."""
     variants: dict[str, list[int]] = {}
     for word in np.flatnonzero(usable).tolist():
         key = keys[word]
@@ -88,6 +103,6 @@ def _variants(keys: list[str], usable: np.ndarray) -> dict[str, list[int]]:
         if found is None:
             if len(key) <= MAX_LENGTH and _WORD.fullmatch(key):
                 variants[key] = [word]
-        elif len(found) == 1 and word < 20 * (found[0] + 500):
+        elif len(found) == 1 and word < _SECOND_CASE * (found[0] + RANK_OFFSET / 2):
             found.append(word)
     return variants

@@ -10,7 +10,7 @@ from kerascomp.learning.compose.mining.cuts import Cuts
 from kerascomp.learning.compose.mining.form_scores import score_forms
 from kerascomp.learning.compose.typos.slips import Slip, find_slips, learn_costs
 from kerascomp.model.constants import ENDING_CONTEXT, SHORTEST_STEM, SPLIT_THRESHOLD
-from kerascomp.model.stems import Ending, Inflections
+from kerascomp.model.stems import Ending, Stems
 from kerascomp.model.table_words import TableWords, best_of_each, has_digit
 from kerascomp.vectors.folding import spellings
 from kerascomp.vectors.table import Table
@@ -32,7 +32,7 @@ class Mined:
     simple: np.ndarray  # the other words that are worth learning from
     misspelled: np.ndarray  # rare entries that a composed vector should outrank: see `Vocabulary`
     edits: list[str]  # for people: "+s" is a linking letter, "-en" a clipped ending
-    endings: dict[Ending, float]  # see `Inflections.shares`
+    endings: dict[Ending, float]  # see `Stems.shares`
     slip_costs: np.ndarray  # see `learn_costs`
     forms: list[str]
     form_words: np.ndarray  # [forms, 2]: the word behind each as a modifier and as a head, or -1
@@ -55,7 +55,8 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Min
         listed: int [n, 3]: triples of (compound, modifier, head) whose splits are known.
     """
     source = TableWords(table, keys)
-    inflections = Inflections(source)
+    inflections = Stems(source)
+    added = {ending: share for ending, share in inflections.shares.items() if not ending.dropped}
     cuts = Cuts(source, inflections.stems, np.empty((0, 3), np.int64) if listed is None else listed)
     scores, odds = score_forms(cuts)
     modifiers, heads = cuts.forms
@@ -71,7 +72,7 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Min
     scores[1] += 2.6 * cuts.real.sum() / max(len(source.wholes), 1) - 1.08
     entries = [_entries(cuts, role, scores[role]) for role in range(2)]
     slips = list(find_slips(list(source.variants)))
-    _inflect_heads(entries[1], cuts, inflections.shares)
+    _inflect_heads(entries[1], cuts, added)
     _doubt_typos(entries, slips)
     forms, form_words, form_scores = _merge_roles(entries)
     verdicts = _verdicts(cuts, best, odds, entries)
@@ -84,7 +85,7 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Min
         np.setdiff1d(_plainly_spelled(source), whole),
         _misspelled(source, triples, sure),
         [f"+{edit.link}" if edit.link else f"-{edit.ending}" for edit in modifiers.edits if any(edit)],
-        inflections.shares,
+        added,
         learn_costs(slips, list(source.variants)),
         forms,
         form_words,
