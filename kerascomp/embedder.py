@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any, NoReturn, get_args, overload
 
 import numpy as np
 
+from kerascomp.arguments import as_count, as_strings
 from kerascomp.errors import KerascompError, needs
 from kerascomp.io.inputs import record_inputs, remembering_inputs
 from kerascomp.io.outputs import check_output
 from kerascomp.model.folder import load_model, save_model
 from kerascomp.model.identity import describe, fingerprint
 from kerascomp.model.locating import find_model_folder
-from kerascomp.model.pooling import fit_pooling
 from kerascomp.model.resizing import limit_words
 from kerascomp.model.schema import COMPOSED, KNOWN, MISSING, SOURCES, SPELLED, Model
 from kerascomp.runtime.engines import convert_model
+from kerascomp.runtime.forks import no_fork
 from kerascomp.runtime.inference import Inference
 from kerascomp.vectors.folding import characters_for
 from kerascomp.vectors.languages import Language, language_codes
@@ -74,9 +75,14 @@ class Embedder:
             return _reopen, (*self._folder, self.model.case, self.model.languages, self.fingerprint)
         return Embedder, (replace(self.model),), {"inputs": self.inputs}  # the copy has no cached lookups
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """The table's words in their source's order, which is most frequent first in most. Read-only."""
+        with no_fork:
+            return self._words
+
+    @cached_property
+    def _words(self) -> list[str]:
         return _ReadOnlyList(self.model.table.source_words())
 
     @property
@@ -84,10 +90,11 @@ class Embedder:
         """The number of values in a vector."""
         return self.model.table.dimension
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         """Changes whenever the vectors do. Store it with an index, to notice when that is stale."""
-        return fingerprint(self.model)
+        with no_fork:
+            return fingerprint(self.model)
 
     @cached_property
     def text_encoder(self) -> "TextEncoder":
@@ -105,7 +112,9 @@ class Embedder:
 
     def embed(self, words: str | Iterable[str]) -> np.ndarray:
         """Return the words' vectors, float32 [words, dimension], with zeros for a missing word."""
-        vectors = self.inference.look_up(_strings(words)).vectors
+        listed = as_strings(words)
+        with no_fork:
+            vectors = self.inference.look_up(listed).vectors
         return vectors[0] if isinstance(words, str) else vectors
 
     def lookup(self, words: str | Iterable[str]) -> Lookup:
@@ -116,12 +125,16 @@ class Embedder:
             >>> found.sources, found.parts
             (['known', 'missing'], [['Sofa'], []])
         """
-        vectors, sources, parts = self.inference.look_up(_strings(words))
+        listed = as_strings(words)
+        with no_fork:
+            vectors, sources, parts = self.inference.look_up(listed)
         return Lookup(vectors, [SOURCES[source] for source in sources.tolist()], self._named(parts))
 
     def embed_texts(self, texts: str | Iterable[str]) -> np.ndarray:
         """Return a vector of length 1 for each text, or zeros if none of its words has a vector."""
-        vectors = self.text_encoder.embed(_strings(texts))
+        listed = as_strings(texts)
+        with no_fork:
+            vectors = self.text_encoder.embed(listed)
         return vectors[0] if isinstance(texts, str) else vectors
 
     @overload
@@ -133,7 +146,9 @@ class Embedder:
 
         A hit is a named tuple of `id`, `text` and `score`. A query without words has no hits.
         """
-        results = list(self.searcher.search(_strings(queries), k))
+        listed, k = as_strings(queries), as_count(k, "k")
+        with no_fork:
+            results = list(self.searcher.search(listed, k))
         return results[0] if isinstance(queries, str) else results
 
     @overload
@@ -144,7 +159,9 @@ class Embedder:
         """Return each compound's parts, even if the table has the word. Any other word has none."""
         if not self.model.composer:
             raise KerascompError("these vectors have no splitter; train one with compose")
-        parts = self._named(self.inference.split(_strings(words)))
+        listed = as_strings(words)
+        with no_fork:
+            parts = self._named(self.inference.split(listed))
         return parts[0] if isinstance(words, str) else parts
 
     @overload
@@ -164,22 +181,23 @@ class Embedder:
             among: Words or titles to compare with by their text vectors. By default the neighbours are the
                 table's words, one for each row, without the query's own row and its case variants.
         """
-        if k < 1:
-            raise KerascompError(f"k must be at least 1, not {k}")
-        queries, model = _strings(words), self.model
-        if among is None:
-            results = table_neighbours(model.final_table, model.vocabulary, queries, self.embed(queries), k)
-        else:
-            items = list(dict.fromkeys(_strings(among)))
-            results = catalogue_neighbours(items, self.embed_texts(items), self.embed_texts(queries), k)
+        queries, k, model = as_strings(words), as_count(k, "k"), self.model
+        items = None if among is None else list(dict.fromkeys(as_strings(among)))
+        with no_fork:
+            if items is None:
+                results = table_neighbours(
+                    model.final_table, model.vocabulary, queries, self.embed(queries), k
+                )
+            else:
+                results = catalogue_neighbours(items, self.embed_texts(items), self.embed_texts(queries), k)
         return results[0] if isinstance(words, str) else results
 
     def coverage(self, queries: Iterable[str]) -> dict[str, Counter[str]]:
         """Count a query log's words by their source. A query that the table lacks counts as its words."""
-        lines = _strings(queries)
-        words = Counter[str]()
-        for line, index in zip(lines, self.model.vocabulary.find(lines).tolist(), strict=True):
-            words.update([line] if index >= 0 else self.text_encoder.cut(line))
+        lines, words = as_strings(queries), Counter[str]()
+        with no_fork:
+            for line, index in zip(lines, self.model.vocabulary.find(lines).tolist(), strict=True):
+                words.update([line] if index >= 0 else self.text_encoder.cut(line))
         counts = {SOURCES[source]: Counter[str]() for source in (KNOWN, COMPOSED, SPELLED, MISSING)}
         distinct = list(words)
         for start in range(0, len(distinct), BATCH):
@@ -195,7 +213,8 @@ class Embedder:
             raise KerascompError("these vectors have no learned map; train one with retrofit")
         if vectors.shape[-1:] != (self.dimension,):
             raise KerascompError(f"vectors must have the shape [n, {self.dimension}], not {vectors.shape}")
-        return self.inference.transform(vectors.reshape(-1, self.dimension)).reshape(vectors.shape)
+        with no_fork:
+            return self.inference.transform(vectors.reshape(-1, self.dimension)).reshape(vectors.shape)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write a model folder with its report.html, whole or not at all.
@@ -208,10 +227,10 @@ class Embedder:
         from kerascomp.search.building import refresh_index
 
         check_output(path, overwrite=overwrite, inputs=self.inputs)
-        model = self.model if self.model.pooling else replace(self.model, pooling=fit_pooling(self.model))
-        convert_model(model)
-        model = refresh_index(model)
-        report = model_report(model, describe(model), self._examples())
+        with no_fork:
+            convert_model(self.model)
+            model = refresh_index(self.model)
+            report = model_report(model, describe(model), self._examples())
         save_model(model, path, overwrite=overwrite, report=report)
 
     def export(
@@ -245,7 +264,7 @@ class Embedder:
                 to,
                 path,
                 int8=int8,
-                add=_strings(add),
+                add=as_strings(add),
                 vectors=vectors,
                 overwrite=overwrite,
             )
@@ -268,6 +287,7 @@ class Embedder:
 
 
 @remembering_inputs
+@no_fork
 def load(
     source: Any,
     *,
@@ -294,8 +314,7 @@ def load(
     """
     if case not in (None, *get_args(Case)):
         raise KerascompError(f"case must be exact or frequent, not {case!r}")
-    if limit is not None and limit < 1:
-        raise KerascompError(f"limit must be at least 1, not {limit}")
+    limit = None if limit is None else as_count(limit, "limit")
     languages = language_codes(language)
     if folder := find_model_folder(source):
         model = load_model(folder)
@@ -307,12 +326,16 @@ def load(
 
         table, languages = read_source(source, limit=limit, encoding=encoding, language=languages)
         model = Model(table, _origin(source), characters=characters_for(table.words))
-    if limit is not None:
-        model = limit_words(model, limit)
     if case not in (None, model.case):
         model = replace(model, case=case)
     if languages not in ((), model.languages):
         model = replace(model, languages=languages)
+    if limit is not None and (limited := limit_words(model, limit)) is not model:
+        model = limited
+        if model.index:
+            from kerascomp.search.building import refresh_index
+
+            model = refresh_index(model)
     if isinstance(source, Embedder) and model is source.model:
         return source
     embedder = Embedder(model)
@@ -332,16 +355,6 @@ def _origin(source: Any) -> str:
     if not isinstance(source, str | os.PathLike):
         return "vectors in memory"
     return Path(source).absolute().name if os.path.exists(source) else os.fspath(source)
-
-
-def _strings(values: str | Iterable[str]) -> list[str]:
-    """Return one string or many as a list."""
-    strings = [values] if isinstance(values, str) else list(values)
-    for kind in set(map(type, strings)):
-        if not issubclass(kind, str):
-            value = next(value for value in strings if type(value) is kind)
-            raise KerascompError(f"words and texts must be strings, not {kind.__name__}: {value!r:.60}")
-    return strings
 
 
 class _ReadOnlyList(list[str]):

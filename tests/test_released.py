@@ -56,7 +56,7 @@ def test_a_folder_of_format_2_gives_the_answers_that_it_always_gave(name):
     for key, values in answers(kerascomp.load(FORMAT_2 / name)).items():
         if key in ("vectors", "transformed", "text vectors"):
             np.testing.assert_allclose(values, expected[key], atol=1e-4)
-        else:
+        elif key != "fingerprint":  # the changelog says when those change
             assert values == expected[key]
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,16 +10,24 @@ _GREETING = re.compile(
     rb"INFO: Created TensorFlow|WARNING: All log messages|[IWE]0000 |(INFO|WARNING): \[\w+\.cc:"
     rb"|To enable the following instructions"
 )
+_PATIENCE = 1.0  # seconds; a process that was started within the block keeps the pipe open
 
 
 @contextmanager
 def without_greetings() -> Iterator[None]:
     """Drop the messages that LiteRT and TensorFlow have no switch for, and pass on any others."""
-    with tempfile.TemporaryFile() as caught, open(os.dup(2), "wb") as original:
-        os.dup2(caught.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(original.fileno(), 2)
-            caught.seek(0)
-            original.writelines(line for line in caught if not _GREETING.match(line))
+    original, (reading, writing) = os.dup(2), os.pipe()
+
+    def pass_on() -> None:
+        with open(reading, "rb") as caught, open(original, "wb", buffering=0) as target:
+            target.writelines(line for line in caught if not _GREETING.match(line))
+
+    thread = threading.Thread(target=pass_on, daemon=True)
+    thread.start()
+    os.dup2(writing, 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(writing)
+        thread.join(_PATIENCE)

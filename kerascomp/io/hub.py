@@ -7,6 +7,7 @@ from kerascomp.errors import KerascompError, needs
 
 PREFIX = "hf:"
 
+_CONFIG = "config.json"
 _KEYS = "vocab/key2row"  # which every spaCy pipeline with vectors has
 
 
@@ -21,7 +22,7 @@ def download_model(name: str) -> Path | None:
     """
     if _fetch(name, _KEYS, optional=True):
         return None
-    config = _fetch(name, "config.json", optional=True)
+    config = _fetch(name, _CONFIG, optional=True)
     if not (config and (files := _listed_files(config))):
         raise KerascompError(
             f"{name}: is neither a kerascomp model folder nor a spaCy pipeline with vectors;"
@@ -60,8 +61,9 @@ def _fetch(name: str, file: str, *, commit: str = "", optional: bool = False) ->
         return Path(hf_hub_download(repository, file, revision=wanted))
     except Exception as error:  # the hub's errors have no common base, and its HTTP library varies
         is_absent = isinstance(error, errors.EntryNotFoundError)
-        if isinstance(error, errors.LocalEntryNotFoundError):  # offline: the cache remembers absent files
-            is_absent = try_to_load_from_cache(repository, file, revision=wanted) is not None
+        if isinstance(error, errors.LocalEntryNotFoundError):  # offline: a downloaded repository lacks it
+            cached = (try_to_load_from_cache(repository, each, revision=wanted) for each in (_CONFIG, _KEYS))
+            is_absent = any(isinstance(path, str) for path in cached)
         if optional and is_absent:
             return None
         cause = " ".join(str(error).split())[:300]

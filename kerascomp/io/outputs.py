@@ -183,7 +183,7 @@ def _finish(path: Path) -> None:
     if path.is_dir():
         (path / MANIFEST).write_text("\n".join(sorted(_files(path))), "utf-8")
     for file in [path / name for name in _files(path)] if path.is_dir() else [path]:
-        with file.open("rb+" if os.name == "nt" else "rb") as stream:  # a linked file may be read-only
+        with file.open("rb+") as stream:
             os.fsync(stream.fileno())
 
 

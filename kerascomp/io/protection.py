@@ -1,7 +1,6 @@
 """Gives a new file or folder the owner, group, mode and access list of the one that it replaces."""
 
 import os
-import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -26,8 +25,6 @@ def keep_protection(old: Path, new: Path) -> None:
 def _copy_protection(old: Path, new: Path) -> None:
     if _protection(old) == _protection(new):
         return
-    if new.is_file() and new.stat().st_nlink > 1:  # shared with another model, which must not change
-        Path(shutil.copyfile(new, new.with_name(f".{new.name}"))).replace(new)
     mode, owner, group, _ = _protection(old)
     if old.is_dir() != new.is_dir():  # whoever could read a file may enter the folder, and the reverse
         mode = mode | (mode & 0o444) >> 2 if new.is_dir() else mode & 0o666

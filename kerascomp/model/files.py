@@ -1,75 +1,67 @@
-"""The files of a model folder: opened at one moment, checked, mapped, and linked into derived models."""
+"""The files of a model folder, mapped into memory, so that processes share them."""
 
-import contextlib
 import hashlib
+import io
+import mmap
 import os
-import shutil
-import tempfile
-import weakref
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import xxhash
 
-_SMALL = 1 << 16  # bytes; a smaller array is read, since each mapping holds a file descriptor
+_SMALL = 1 << 16  # bytes; a smaller file is read, since each mapping holds a file descriptor
 
 
-class OpenFile:
-    """A file that stays the same one even when its name is given to another, as `--overwrite` does."""
+@dataclass(frozen=True, eq=False)
+class Content:
+    """A file's bytes, which stay the same even when its name goes to another file, as with `--overwrite`.
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream = stream
-        weakref.finalize(self, stream.close)
+    Attributes:
+        data: The bytes, read or mapped.
+        mapped_from: The path of a mapped file, and its status when it was opened.
+    """
+
+    data: bytes | mmap.mmap
+    mapped_from: tuple[Path, os.stat_result] | None = None
+
+    @classmethod
+    def of(cls, stream: BinaryIO) -> "Content":
+        """Return all of an open file, which may then be closed."""
+        status = os.fstat(stream.fileno())
+        if status.st_size < _SMALL:
+            stream.seek(0)
+            return cls(stream.read())
+        mapping = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return cls(mapping, (Path(stream.name).absolute(), status))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _temporary, (Path(self.path).read_bytes(),)
+        return Content, (self.data[:],)
 
-    @property
-    def path(self) -> str:
-        """A name for this very file, for libraries that take only names."""
-        descriptor = f"/dev/fd/{self.stream.fileno()}"
-        return descriptor if os.path.exists(descriptor) else self.stream.name
+    def current_path(self) -> Path | None:
+        """Return the path of a mapped file, as long as that still leads to this very file."""
+        if not self.mapped_from:
+            return None
+        path, status = self.mapped_from
+        return path if os.path.exists(path) and os.path.samestat(status, path.stat()) else None
 
-    def copy_to(self, target: Path) -> None:
-        """Put the file at `target`: as a hard link, which takes no room, or else as a copy."""
-        with contextlib.suppress(OSError, TypeError):  # another file system, or a file without a name
-            os.link(os.path.realpath(self.stream.name), target)
-            if os.path.samestat(target.stat(), os.fstat(self.stream.fileno())):
-                return
-            target.unlink()
-        shutil.copyfile(self.path, target)
+    @cached_property
+    def in_memory(self) -> bytes:
+        """The bytes for a library that takes no mapping. Those of a mapped file are copied, once."""
+        return self.data[:]
 
-
-def _temporary(content: bytes) -> OpenFile:
-    file = OpenFile(tempfile.TemporaryFile())  # noqa: SIM115
-    file.stream.write(content)
-    file.stream.flush()
-    return file
+    def array(self) -> np.ndarray:
+        """Return a read-only view of a `.npy` file. A pickle is refused."""
+        header = io.BytesIO(self.data[:_SMALL])
+        np.lib.format.read_magic(header)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(header)
+        values = np.frombuffer(self.data, dtype, offset=header.tell())
+        return values.reshape(shape, order="F" if is_fortran else "C")
 
 
-def measure(path: str | Path) -> dict[str, Any]:
-    """Return a file's size and checksum, as a folder's config lists them."""
-    with open(path, "rb") as stream:
-        checksum = hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
-    return {"bytes": os.path.getsize(path), "xxh3": checksum}
-
-
-def read_array(file: OpenFile) -> np.ndarray:
-    """Map a `.npy` file into memory, read-only. A pickle is refused."""
-    if os.path.getsize(file.path) < _SMALL:
-        return np.load(file.path, allow_pickle=False)
-    mapped = np.load(file.path, mmap_mode="r", allow_pickle=False)
-    mapped.file = file
-    return np.asarray(mapped)
-
-
-def write_array(array: np.ndarray, target: Path) -> None:
-    """Write a `.npy` file, or link the one that `read_array` mapped if the array is still the whole of it."""
-    mapped: Any = array
-    while isinstance(mapped.base, np.ndarray):
-        mapped = mapped.base
-    if hasattr(mapped, "file") and array.__array_interface__ == mapped.__array_interface__:
-        mapped.file.copy_to(target)
-    else:
-        np.save(target, array, allow_pickle=False)
+def measure(stream: BinaryIO) -> dict[str, Any]:
+    """Return the size and checksum of a file that was just opened, as a folder's config lists them."""
+    checksum = hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+    return {"bytes": stream.tell(), "xxh3": checksum}

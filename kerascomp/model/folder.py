@@ -1,23 +1,23 @@
 """Model folders: JSON, NumPy arrays and LiteRT graphs, with checksums. The manual describes the format."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from kerascomp.errors import KerascompError
 from kerascomp.io.outputs import replacing
-from kerascomp.model.files import OpenFile, measure, read_array, write_array
-from kerascomp.model.identity import SUMMARY, digest, summary, table_arrays, to_json
+from kerascomp.model.files import Content, measure
+from kerascomp.model.identity import SUMMARY, digest, fingerprint, summary, table_arrays, to_json
+from kerascomp.model.migration import FORMAT, checked_part, upgraded
+from kerascomp.model.pooling import TEXT_RULES, pooling_of
 from kerascomp.model.schema import SINGLE_STEPS, Model, Step, with_graph
 from kerascomp.vectors.quantised import Quantised
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import KeyIndex
 
-FORMAT = 2
 CONFIG = "config.json"
 _GRAPH = "graph.tflite"
 _SHARED_PARTS = ("scales", "clusters", "codes", "centres", "codebooks", "basis")  # of `Quantised` rows
@@ -39,9 +39,11 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool, report: str =
         report: The text of its report.html.
     """
     files = _table_files(model)
-    entries = {name: _step_entry(step, name, files) for name, step in model.steps.items()}
+    steps = model.steps | {"pooling": pooling_of(model)}
+    entries = {name: _step_entry(step, name, files) for name, step in steps.items()}
     config: dict[str, Any] = {"format": FORMAT, "origin": model.origin, "case": model.case}
-    config["languages"] = model.languages
+    config |= {"appended": model.appended, "languages": model.languages}
+    config["fingerprint"] = {"value": fingerprint(model), "text rules": TEXT_RULES}
     config |= {name: entries.pop(name, None) for name in SINGLE_STEPS} | {"retrofitters": [*entries.values()]}
     config["aliases"] = _take_aliases(model, files)
     with replacing(path, overwrite=overwrite) as folder:
@@ -55,9 +57,8 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool, report: str =
 def load_model(path: str | Path) -> Model:
     """Check every file of a model folder and map its arrays into memory. No code in it is run."""
     folder = Path(path)
-    config, files = _open_all(folder)
     try:
-        return _assemble(config, {name: _read(folder, name, file, config) for name, file in files.items()})
+        return _assemble(*_open_all(folder))
     except KerascompError:
         raise
     except (KeyError, TypeError, ValueError) as error:  # the checksums hold, so another program wrote this
@@ -118,14 +119,15 @@ def _assemble(config: dict[str, Any], files: dict[str, Any]) -> Model:
             with_graph(step, files[f"{name}/{_GRAPH}"], entry["graph"]) if "graph" in entry else step
         )
         arrays |= {f"{name}/{key}": array for key, array in steps[name].arrays.items()}
-    arrays |= {alias: arrays[name] for alias, name in config.get("aliases", {}).items()}
+    arrays |= {alias: arrays[name] for alias, name in config["aliases"].items()}
     singles: dict[str, Any] = {name: steps.pop(name, None) for name in SINGLE_STEPS}
     vectors = Quantised.stored(arrays, "vectors/") or arrays["vectors"]
     model = Model(
         Table(files["words.json"], vectors, arrays["rows"], arrays.get("order")),
         origin=config.get("origin", ""),
         case=config["case"],
-        languages=tuple(config.get("languages", ())),
+        appended=config["appended"],
+        languages=tuple(config["languages"]),
         characters={int(code): text for code, text in files["characters.json"].items()},
         retrofitters=tuple(steps.values()),
         retrofitted=Quantised.stored(arrays, "retrofitted/") or arrays.get("retrofitted"),
@@ -134,6 +136,8 @@ def _assemble(config: dict[str, Any], files: dict[str, Any]) -> Model:
     if keys := within("keys"):
         # Only this very model gets the index: one that is derived from it may have other words.
         vars(model)["vocabulary"] = replace(model.vocabulary, stored=KeyIndex(**keys))
+    if (stored := config["fingerprint"]) and stored["text rules"] == TEXT_RULES:
+        vars(model)["fingerprint"] = stored["value"]  # spares reading every weight a second time
     return model
 
 
@@ -144,45 +148,39 @@ def _step_entries(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checksum(config: dict[str, Any]) -> str:
-    """Cover what decides the answers, and leave the notes free to edit."""
-    if config["format"] == 1:
-        steps = [e and (e["method"], e["layers"]) for e in (config["composer"], *config["retrofitters"])]
-        return digest([config["case"], steps, config["files"]])
-    entries = {name: (e["method"], e["layers"], e.get("graph")) for name, e in _step_entries(config).items()}
-    return digest([config["case"], entries, config["aliases"], config["files"]])
+    return digest(checked_part(config, _step_entries(config)))
 
 
 def _write(file: Path, content: Any) -> dict[str, Any]:
     file.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, OpenFile):
-        content.copy_to(file)
+    if isinstance(content, Content):
+        file.write_bytes(content.data)
     elif file.suffix == ".npy":
-        write_array(np.asarray(content), file)
+        np.save(file, content, allow_pickle=False)
     else:
         file.write_text(to_json(content, separators=(",", ":")))  # ASCII, so that any locale reads it
-    return measure(file)
+    with file.open("rb") as stream:
+        return measure(stream)
 
 
-def _open_all(folder: Path) -> tuple[dict[str, Any], dict[str, OpenFile]]:
-    """Open the config and the files of one and the same model, even while another is put in its place."""
+def _open_all(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Read the config and the files of one and the same model, even while another is put in its place."""
     while True:
-        held = _open(folder, CONFIG)
-        config, fault = _parse_config(folder, held.stream.read()), None
+        with _open(folder, CONFIG) as stream:
+            written = stream.read()
+        config = _parse_config(folder, written)
         try:
-            files = {name: _open(folder, name) for name in config["files"]}
-        except KerascompError as error:
-            fault = error
-        if os.path.samestat(os.fstat(held.stream.fileno()), (folder / CONFIG).stat()):
-            if fault:
-                raise fault
-            return config, files
+            return config, {name: _read(folder, name, listed) for name, listed in config["files"].items()}
+        except KerascompError:
+            if (folder / CONFIG).read_bytes() == written:
+                raise
 
 
-def _open(folder: Path, name: str) -> OpenFile:
+def _open(folder: Path, name: str) -> BinaryIO:
     if ".." in Path(name).parts or Path(name).is_absolute():
         raise KerascompError(f"{folder}: not a valid model folder: {name} lies outside it")
     try:
-        return OpenFile((folder / name).absolute().open("rb"))
+        return (folder / name).open("rb")
     except (FileNotFoundError, IsADirectoryError):
         raise KerascompError(f"{folder}: incomplete model folder: {name} is missing") from None
 
@@ -198,7 +196,7 @@ def _parse_config(folder: Path, content: bytes) -> dict[str, Any]:
                 f"{FORMAT} that this release reads; upgrade kerascomp"
             )
         if config["checksum"] == _checksum(config):
-            return config
+            return upgraded(config)
         cause = "was changed after it was written"
     except KerascompError:
         raise
@@ -211,14 +209,15 @@ def _parse_config(folder: Path, content: bytes) -> dict[str, Any]:
     raise KerascompError(f"{folder}: damaged model folder: {CONFIG} {cause}")
 
 
-def _read(folder: Path, name: str, file: OpenFile, config: dict[str, Any]) -> Any:
-    found, expected = measure(file.path), config["files"][name]
-    if found["bytes"] != expected["bytes"]:
-        cause = f"has {found['bytes']:,} bytes instead of {expected['bytes']:,}"
-    elif found != expected:
+def _read(folder: Path, name: str, listed: dict[str, Any]) -> Any:
+    with _open(folder, name) as stream:
+        found, content = measure(stream), Content.of(stream)
+    if found["bytes"] != listed["bytes"]:
+        cause = f"has {found['bytes']:,} bytes instead of {listed['bytes']:,}"
+    elif found != listed:
         cause = "does not match its checksum"
     elif name.endswith(".npy"):
-        return read_array(file)
+        return content.array()
     else:
-        return json.loads(Path(file.path).read_bytes()) if name.endswith(".json") else file
+        return json.loads(content.data[:]) if name.endswith(".json") else content
     raise KerascompError(f"{folder}: damaged model folder: {name} {cause}")

@@ -1,32 +1,44 @@
 """What tells models apart: the fingerprint, and the description that `info` and the report show."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import xxhash
 
+from kerascomp.model.lists import UserLists
 from kerascomp.model.pooling import TEXT_RULES, pooling_of
-from kerascomp.model.schema import SINGLE_STEPS, STORED, Model, Step
+from kerascomp.model.schema import SINGLE_STEPS, STORED, Model, Step, once_per_model
 from kerascomp.vectors.quantised import Quantised
 
 # The part of a step's record that is short enough to read in the config. The rest has a file of its own.
 SUMMARY = ("settings", "seed", "data", "scores")
 
 
+@once_per_model
 def fingerprint(model: Model) -> str:
-    """Return sixteen hexadecimal digits that change whenever the model's answers do."""
+    """Return sixteen hexadecimal digits that change whenever the model's word or text vectors do.
+
+    It is a model's only identity. The index is no part of it, but stores it, to notice when it is stale.
+    """
     pooling = pooling_of(model)
     # Whitening follows from the table, and its last bits differ between machines, so it counts roughly.
     whitening = f"{np.trace(pooling.arrays.get('whitening', [[0]])):.4g}"
     learned = {name: array for name, array in pooling.arrays.items() if name not in ("mean", "whitening")}
-    steps = list(replace(model, pooling=replace(pooling, arrays=learned)).steps.values())
+    steps = [*filter(None, [model.composer]), *model.retrofitters, replace(pooling, arrays=learned)]
     arrays = list(table_arrays(model).values())
     arrays += [step.arrays[name] for step in steps for name in sorted(step.arrays)]
-    rule = [TEXT_RULES, whitening, model.case, sorted(model.characters.items())]
+    rule = [TEXT_RULES, whitening, model.case, model.appended, _foldings_in_use(model)]
+    rule.append(asdict(UserLists.of(model)))
     contents = [(a.dtype.str, a.shape, xxhash.xxh3_64_hexdigest(np.ravel(a).data)) for a in arrays]
     return digest([model.table.words, rule, [(step.method, step.config) for step in steps], contents])
+
+
+def _foldings_in_use(model: Model) -> list[tuple[int, str]]:
+    """Return the foldings that lead to letters of the table. The others vary with Python's Unicode tables."""
+    letters = set("".join(set("".join(model.table.words))).translate(model.characters))
+    return sorted(item for item in model.characters.items() if letters.issuperset(item[1]))
 
 
 def table_arrays(model: Model) -> dict[str, np.ndarray]:
@@ -52,6 +64,7 @@ def describe(model: Model) -> dict[str, Any]:
         "rows": model.table.row_count,
         "dimension": model.table.dimension,
         "case": model.case,
+        **({"languages": " ".join(model.languages)} if model.languages else {}),
         "fingerprint": fingerprint(model),
         "retrofitters": [step_facts(step) for step in model.retrofitters if step.method != STORED],
     } | {name: (step := getattr(model, name)) and step_facts(step) for name in SINGLE_STEPS}

@@ -1,25 +1,28 @@
 """Everything that an embedder consists of, as plain data."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
-from kerascomp.model.files import OpenFile
+from kerascomp.model.files import Content
 from kerascomp.model.step_graph import Place, StepGraph, map_weights
 from kerascomp.vectors.folding import default_characters
 from kerascomp.vectors.quantised import Matrix, some_rows
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import Case, Vocabulary
 
+Result = TypeVar("Result")
+
 # Where a vector came from. Layers return an index into this tuple.
 SOURCES = ("missing", "known", "composed", "spelled")
 MISSING, KNOWN, COMPOSED, SPELLED = range(4)
 
 # The fields of `Model` that hold one step or none. Each has a subfolder of that name in a model folder.
-SINGLE_STEPS = ("composer", "lists", "pooling", "index", "shrinking")
+SINGLE_STEPS = ("distillation", "composer", "lists", "pooling", "index", "shrinking")
 
 # The method of a shrunk model's last retrofitter, which only hands out rows that earlier ones have moved.
 STORED = "stored"
@@ -56,14 +59,14 @@ class Step:
         """The graph, unless it was converted from other settings or weights than the step has now."""
         return self.graph if self.graph and self.graph.matches(self.config, self.arrays) else None
 
-    def attach(self, file: OpenFile, places: dict[str, Place]) -> StepGraph:
+    def attach(self, file: Content, places: dict[str, Place]) -> StepGraph:
         """Remember the step's converted layers, which answer as the step did before, and return them."""
         graph = StepGraph(file, places, copy.deepcopy(self.config), dict(self.arrays))
         object.__setattr__(self, "graph", graph)
         return graph
 
 
-def with_graph(step: Step, file: OpenFile, places: dict[str, Place]) -> Step:
+def with_graph(step: Step, file: Content, places: dict[str, Place]) -> Step:
     """Return a step that has this graph, and the weights in it besides its own."""
     step = replace(step, arrays=step.arrays | map_weights(file, places))
     step.attach(file, places)
@@ -86,6 +89,8 @@ class Model:
         pooling: Turns a text's word vectors into one. Without it, the table alone decides how.
         index: A catalogue, prepared for search.
         shrinking: What `shrink` kept, and what that cost.
+        distillation: How the table was distilled, and what adapting it to more texts needs.
+        appended: How many of the table's last words came after the composer, from lists or texts.
         languages: The codes of the table's languages, if the user has named them.
     """
 
@@ -100,6 +105,8 @@ class Model:
     pooling: Step | None = None
     index: Step | None = None
     shrinking: Step | None = None
+    distillation: Step | None = None
+    appended: int = 0
     languages: tuple[str, ...] = ()
 
     @cached_property
@@ -118,11 +125,23 @@ class Model:
 
     @property
     def ranked_count(self) -> int:
-        """How many of the table's words the composer knows. The user's lists appended any later ones."""
-        return len(self.table.words) - (self.lists.config["appended"] if self.lists else 0)
+        """How many of the table's words are in order of frequency, and may be a compound's parts."""
+        return len(self.table.words) - self.appended
 
     @property
     def steps(self) -> dict[str, Step]:
         """Every step that the model has, by the name of its subfolder."""
         singles = {name: step for name in SINGLE_STEPS if (step := getattr(self, name))}
         return singles | {f"retrofitter-{number}": step for number, step in enumerate(self.retrofitters, 1)}
+
+
+def once_per_model(compute: Callable[[Model], Result]) -> Callable[[Model], Result]:
+    """Keep a function's result on the model, under the function's name, as `cached_property` would."""
+
+    @wraps(compute)
+    def remembered(model: Model) -> Result:
+        if compute.__name__ not in vars(model):
+            vars(model)[compute.__name__] = compute(model)
+        return vars(model)[compute.__name__]
+
+    return remembered

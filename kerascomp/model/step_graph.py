@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from kerascomp.model.files import OpenFile
+from kerascomp.model.files import Content
 from kerascomp.model.hash_table import HashTable
 
 FOR_THE_CALLER = ("parts", "meant")  # outputs of a composer's `read` that its `assemble` does not take
@@ -26,7 +26,7 @@ class Place(TypedDict):
 class StepGraph:
     """A converted step, with the config and the arrays that it was converted from."""
 
-    file: OpenFile
+    file: Content
     places: dict[str, Place]
     config: dict[str, Any]
     arrays: dict[str, np.ndarray]
@@ -48,9 +48,9 @@ def graph_part(
     return (config | {"by_row": 0}, arrays | _NO_ROWS) if "by_row" in config else (config, arrays)
 
 
-def map_weights(file: OpenFile, places: Mapping[str, Place]) -> dict[str, np.ndarray]:
+def map_weights(file: Content, places: Mapping[str, Place]) -> dict[str, np.ndarray]:
     """Return read-only views of the weights in a graph's file."""
-    content = np.memmap(file.path, mode="r")
+    content = np.frombuffer(file.data, np.uint8)
     return {name: weight_at(content, place) for name, place in places.items()}
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from kerascomp.errors import KerascompError
 from kerascomp.io.greetings import without_greetings
-from kerascomp.model.files import OpenFile
+from kerascomp.model.files import Content
 from kerascomp.model.schema import Model, Step
 from kerascomp.model.step_graph import Place
 
@@ -28,9 +28,9 @@ _inherited_tensorflow = False
 
 
 def _after_fork() -> None:
-    """A child has none of its parent's threads: not one that held the lock, nor TensorFlow's own."""
-    global _opening, _inherited_tensorflow
-    _opening, _inherited_tensorflow = threading.RLock(), "tensorflow" in sys.modules
+    """A child has none of the threads of its parent's TensorFlow, so it cannot use that."""
+    global _inherited_tensorflow
+    _inherited_tensorflow = "tensorflow" in sys.modules
 
 
 if hasattr(os, "register_at_fork"):
@@ -84,7 +84,7 @@ def convert_model(model: Model) -> None:
         else:
             places = _convert_elsewhere(jobs)
         for (step, file), found in zip(jobs, places, strict=True):
-            step.attach(OpenFile(file.open("rb")), found)
+            step.attach(Content(file.read_bytes()), found)
 
 
 def _load_layers() -> bool:
@@ -121,7 +121,13 @@ def _interpreter(step: Step) -> Signatures:
     from ai_edge_litert.interpreter import Interpreter
 
     assert step.graph
+    file, interpreter = step.graph.file, None
     with without_greetings():
-        interpreter = Interpreter(step.graph.file.path, num_threads=1)
+        # LiteRT maps a file only by its path. Once that leads to another model, it gets a copy of ours.
+        if path := file.current_path():
+            with suppress(ValueError):
+                interpreter = Interpreter(str(path), num_threads=1)
+        if not (interpreter and file.current_path()):
+            interpreter = Interpreter(model_content=file.in_memory, num_threads=1)
         interpreter.allocate_tensors()
     return {name: interpreter.get_signature_runner(name) for name in interpreter.get_signature_list()}

@@ -189,19 +189,6 @@ def test_an_access_list_stays(tmp_path):
     assert os.getxattr(tmp_path / "out", "system.posix_acl_access") == access
 
 
-def test_a_file_linked_from_another_model_never_changes(tmp_path):
-    shared = tmp_path / "shared.txt"
-    shared.write_text("rows")
-    shared.chmod(0o444)
-    write_folder(tmp_path / "model", "old")
-    (tmp_path / "model" / "inner" / "old.txt").chmod(0o600)
-    with replacing(tmp_path / "model", overwrite=True) as folder:
-        (folder / "inner").mkdir(parents=True)
-        os.link(shared, folder / "inner" / "old.txt")
-    kept = tmp_path / "model" / "inner" / "old.txt"
-    assert (mode(shared), mode(kept), kept.read_text()) == (0o444, 0o600, "rows")
-
-
 def test_a_file_on_standard_input_is_never_the_output(tmp_path, command, monkeypatch):
     words = tmp_path / "words.txt"
     words.write_text("sofa\n")

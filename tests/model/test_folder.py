@@ -28,6 +28,7 @@ MODEL = Model(
     retrofitters=tuple(Step("faruqui", {"number": i}, {"rows": VECTORS + i}, {}) for i in range(11)),
     retrofitted=-VECTORS,
 )
+FINITE = {"allow_nan": False, "allow_infinity": False}
 FILES = ["words.json", "characters.json", "rows.npy", "vectors.npy", "retrofitted.npy", "composer/scale.npy"]
 
 
@@ -54,7 +55,7 @@ def test_everything_comes_back(saved):
 
 @given(st.lists(st.text(st.characters()), min_size=1, max_size=5, unique=True), st.data())
 def test_any_words_and_values_come_back(tmp_path_factory, words, data):
-    table = Table.of(words, data.draw(arrays(np.float32, (len(words), 3))))
+    table = Table.of(words, data.draw(arrays(np.float32, (len(words), 3), elements=FINITE)))
     path = tmp_path_factory.mktemp("model")
     folder.save_model(Model(table), path, overwrite=False)
     loaded = folder.load_model(path).table
@@ -89,7 +90,7 @@ def test_a_cut_or_changed_file_is_named(saved, name):
         (b'{"format": "one"}', "wrong type"),
         (b"7", "wrong type"),
         (b'{"model_type": "bert"}', "not a kerascomp model folder"),
-        (b'{"format": 3}', "format 3, which is newer.*upgrade"),
+        (b'{"format": 4}', "format 4, which is newer.*upgrade"),
     ],
 )
 def test_a_bad_config_is_refused_with_the_cause(saved, text, cause):
@@ -113,7 +114,8 @@ def test_a_pickle_is_not_run_even_with_right_checksums(saved, tmp_path):
 
     (saved / "vectors.npy").write_bytes(pickle.dumps(Marker()))
     config = json.loads((saved / "config.json").read_text())
-    config["files"]["vectors.npy"] = files.measure(saved / "vectors.npy")
+    with (saved / "vectors.npy").open("rb") as stream:
+        config["files"]["vectors.npy"] = files.measure(stream)
     edit_config(saved, files=config["files"], checksum=folder._checksum(config))
     with pytest.raises(KerascompError, match="not a valid model folder"):
         kerascomp.load(saved)
@@ -163,12 +165,20 @@ def test_each_weight_is_stored_once_and_mapped(complete_folder):
     assert not any(array.flags.writeable for array in arrays if array.nbytes > 100_000)
 
 
-def test_a_derived_model_links_the_files_that_it_did_not_change(complete_folder, tmp_path):
-    kerascomp.load(complete_folder, case="frequent").save(tmp_path / "whole")
-    kerascomp.load(complete_folder, limit=3000).save(tmp_path / "cut")
-    for name in ("whole/vectors.npy", "whole/composer/graph.tflite", "cut/composer/graph.tflite"):
-        assert (tmp_path / name).samefile(complete_folder / name.partition("/")[2])
-    assert not (tmp_path / "cut/vectors.npy").samefile(complete_folder / "vectors.npy")
+def test_copying_over_a_derived_model_leaves_its_source_whole(tmp_path):
+    kerascomp.load("sample:de", limit=500).save(tmp_path / "german")
+    kerascomp.load(tmp_path / "german", case="frequent").save(tmp_path / "shop")
+    kerascomp.load("sample:en", limit=500).save(tmp_path / "other")
+    shutil.copytree(tmp_path / "other", tmp_path / "shop", dirs_exist_ok=True)
+    assert kerascomp.load(tmp_path / "german").words == kerascomp.load("sample:de", limit=500).words
+
+
+def test_an_open_model_composes_its_first_word_after_being_overwritten(complete, complete_folder, tmp_path):
+    embedder = kerascomp.load(shutil.copytree(complete_folder, tmp_path / "model"))
+    folder.save_model(MODEL, tmp_path / "model", overwrite=True)
+    np.testing.assert_allclose(embedder.embed("Gartensofa"), complete.embed("Gartensofa"), atol=1e-4)
+    embedder.save(tmp_path / "again")
+    assert kerascomp.load(tmp_path / "again").fingerprint == complete.fingerprint
 
 
 def test_a_large_table_stores_its_index_of_keys(tmp_path, monkeypatch):
@@ -196,6 +206,16 @@ def test_the_fingerprint_follows_the_vectors_and_nothing_else(saved, tmp_path):
     renamed = replace(MODEL, origin="other", composer=replace(MODEL.composer, record={}))
     moved = kerascomp.load(shutil.move(saved, tmp_path / "elsewhere"))
     assert identity.fingerprint(renamed) == moved.fingerprint == identity.fingerprint(MODEL)
+
+
+def test_the_fingerprint_ignores_letters_that_a_later_unicode_adds():
+    later = replace(MODEL, characters=MODEL.characters | {0x1C89: "\u1c8a"})
+    assert identity.fingerprint(later) == identity.fingerprint(MODEL)
+
+
+def test_a_stored_fingerprint_is_the_one_that_is_computed(complete_folder):
+    model = folder.load_model(complete_folder)
+    assert identity.fingerprint(model) == identity.fingerprint(replace(model))
 
 
 def test_a_folder_of_format_1_gives_the_vectors_that_it_always_gave():
