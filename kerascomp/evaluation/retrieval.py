@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from kerascomp.evaluation.similarity import Embed
-from kerascomp.search.catalogue import Expected
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import Expected
 from kerascomp.search.searcher import Searcher
 from kerascomp.vectors.table import unit
 

@@ -1,4 +1,4 @@
-"""Lines and words from a text file. `kerascomp.io.sheets` builds rows of cells on them."""
+"""Lines and words from a text file. `rows` and `sheets` build rows of cells on them."""
 
 import io
 import re
@@ -8,9 +8,10 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from kerascomp.errors import KerascompError, log
+from kerascomp.io.delimited import HEADING_ROWS, has_bare_separator, unquoted
 from kerascomp.io.opening import MAX_LINE_LENGTH, codec_name, line_too_long, open_bytes, wrong_encoding
 
-HEADING_ROWS = 12  # how far down a header may stand
+JSON_START = re.compile(r'\s*(\[\s*([]{["]|$)|\{\s*("|$))')
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")  # NULs are what UTF-16 looks like in other encodings
 _NOT_ENTRIES = ("# ", "```", "sep=")  # comments, Markdown's fences, and Excel's hint
@@ -26,7 +27,9 @@ def iterate_lines(path: str | Path, encoding: str = "utf-8") -> Iterator[str]:
             while line := text.readline(MAX_LINE_LENGTH + 1):
                 number += 1
                 if len(line) > MAX_LINE_LENGTH:
-                    raise line_too_long(path, number)
+                    if not JSON_START.match(line):  # a program often writes all of it on one line
+                        raise line_too_long(path, number)
+                    line += "" if line.endswith("\n") else text.readline()
                 if _UNDECODED.search(line):
                     raise _undecoded(f"{path}, line {number}", line, encoding)
                 yield line.removesuffix("\n").removeprefix("\ufeff")  # joined files have several marks
@@ -51,7 +54,28 @@ def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
     Returns:
         The entries in order and with repeats, without blank lines, `# comments` and a spreadsheet's quotes.
     """
-    return words_in(path, iterate_lines(path, encoding))
+    lines = {
+        number: text
+        for number, text in _stripped(iterate_lines(path, encoding))
+        if not text.startswith(_NOT_ENTRIES)
+    }
+    for separator in ";,":  # a spreadsheet's empty columns
+        if len(lines) > 1 and all(line.endswith(separator) for line in lines.values()):
+            lines = {number: text for number, line in lines.items() if (text := line.rstrip(separator + " "))}
+    if tabbed := next((number for number, line in lines.items() if "\t" in line), 0):
+        raise _several_columns(path, tabbed)
+    refuse_table(path, lines)
+    words = {number: word for number, line in lines.items() if (word := clean_entry(unquoted(line)))}
+    tops = [number for number in islice(words, HEADING_ROWS) if number - 1 not in words]
+    header = next((number for number in tops if _HEADER.fullmatch(words[number])), 0)
+    if header and Path(path).suffix.lower() in (".csv", ".tsv"):
+        log.info(f"{path}, line {header}: read {words[header]!r} as a header, and only the lines below it")
+        words = {number: word for number, word in words.items() if number > header}
+    elif len(words) > 1 and (header == min(words) or has_title(list(words))):
+        note_possible_title(path, min(words), words[min(words)])
+    if not words and str(path) != "-":
+        raise KerascompError(f"{path}: the file has no words")
+    return list(words.values())
 
 
 def read_verbatim(path: str | Path, encoding: str = "utf-8") -> list[str]:
@@ -64,7 +88,7 @@ def read_verbatim(path: str | Path, encoding: str = "utf-8") -> list[str]:
 def refuse_table(path: str | Path, lines: dict[int, str]) -> None:
     """Refuse lines, by number, that are rows of a table. A tab or a comma here and there is text."""
     tabbed = [number for number, line in lines.items() if "\t" in line]
-    if 2 * len(tabbed) > len(lines) or (len(lines) > 1 and all(map(_has_bare_separator, lines.values()))):
+    if 2 * len(tabbed) > len(lines) or (len(lines) > 1 and all(map(has_bare_separator, lines.values()))):
         raise _several_columns(path, min(tabbed or lines))
 
 
@@ -78,28 +102,6 @@ def clean_entry(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def words_in(path: str | Path, all_lines: Iterable[str]) -> list[str]:
-    """Do what `read_words` does, for lines that are already read. `path` names them in messages."""
-    lines = {number: text for number, text in _stripped(all_lines) if not text.startswith(_NOT_ENTRIES)}
-    for separator in ";,":  # a spreadsheet's empty columns
-        if len(lines) > 1 and all(line.endswith(separator) for line in lines.values()):
-            lines = {number: text for number, line in lines.items() if (text := line.rstrip(separator + " "))}
-    if tabbed := next((number for number, line in lines.items() if "\t" in line), 0):
-        raise _several_columns(path, tabbed)
-    refuse_table(path, lines)
-    words = {number: word for number, line in lines.items() if (word := clean_entry(_unquoted(line)))}
-    tops = [number for number in islice(words, HEADING_ROWS) if number - 1 not in words]
-    header = next((number for number in tops if _HEADER.fullmatch(words[number])), 0)
-    if header and Path(path).suffix.lower() in (".csv", ".tsv"):
-        log.info(f"{path}, line {header}: read {words[header]!r} as a header, and only the lines below it")
-        words = {number: word for number, word in words.items() if number > header}
-    elif len(words) > 1 and (header == min(words) or has_title(list(words))):
-        note_possible_title(path, min(words), words[min(words)])
-    if not words and str(path) != "-":
-        raise KerascompError(f"{path}: the file has no words")
-    return list(words.values())
-
-
 def has_title(numbers: list[int]) -> bool:
     """Whether the only gap in these line numbers is near the top, as it is below a title."""
     gaps = [index for index, (number, following) in enumerate(pairwise(numbers)) if following > number + 1]
@@ -109,11 +111,6 @@ def has_title(numbers: list[int]) -> bool:
 def note_possible_title(path: str | Path, number: int, text: str) -> None:
     """Warn that a line which may be a heading was read as data."""
     log.warning(f"{path}, line {number}: {text!r} was read as data; if it is a heading, put '# ' before it")
-
-
-def _has_bare_separator(line: str) -> bool:
-    """Whether a comma or semicolon separates cells. In a title it has a space after it, or digits around."""
-    return line == _unquoted(line) and re.search(r"[;,](?<!\d,(?=\d))\S", line) is not None
 
 
 def _several_columns(path: str | Path, number: int) -> KerascompError:
@@ -128,7 +125,3 @@ def _undecoded(where: str, line: str, encoding: str) -> KerascompError:
 
 def _stripped(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, text) for number, line in enumerate(lines, 1) if (text := line.strip()))
-
-
-def _unquoted(line: str) -> str:
-    return line[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")+"', line) else line

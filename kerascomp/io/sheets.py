@@ -1,4 +1,7 @@
-"""Rows of cells, as people type them and spreadsheets save them. Every list with columns is read here."""
+"""Lexicons and benchmark files as rows of words, which may be ragged and often have no header.
+
+Their readers tell columns by content. Tables of texts, whose columns go by name, are read by `rows`.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kerascomp.errors import KerascompError, log
-from kerascomp.io.lines import HEADING_ROWS, clean_entry, read_lines
+from kerascomp.io.delimited import HEADING_ROWS, plain_name
+from kerascomp.io.delimited import is_number as is_number
+from kerascomp.io.lines import clean_entry, read_lines
 
 _SEPARATORS = "\t;,"
 _DECORATION = re.compile(r'\s*(#(#.*| .*)?|```.*|"?sep=.*|[-*=_]{3}[-*=_\s;,]*|[\s;,"]*)')
 _NOT_SEPARATING = re.compile(r'"[^"]*"|(?<=\d),(?=\d)')  # quoted text and decimal commas
 _QUOTED = r'(?:[^"]++|"")*+'  # what stands between a cell's quotes
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
 
 
 class Row(NamedTuple):
@@ -120,19 +124,9 @@ def split_lines(path: str | Path, lines: Iterable[str], separator: str | None = 
     return sheet
 
 
-def plain_name(text: str) -> str:
-    """Return a column's or relation's name without case, spaces and punctuation: `Word 1` is `word1`."""
-    return re.sub(r"[\W_]", "", text).lower()
-
-
 def find_column(row: Row, name: str) -> int:
     """Return the first cell whose plain name matches the pattern, or -1."""
     return next((i for i, cell in enumerate(row.cells) if re.fullmatch(name, plain_name(cell))), -1)
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell is a number, with a decimal point or comma."""
-    return _NUMBER.fullmatch(cell) is not None
 
 
 def find_separator(lines: list[str]) -> str:

@@ -11,7 +11,8 @@ from kerascomp.evaluation.results import Result
 from kerascomp.evaluation.similarity import score_similarity
 from kerascomp.jobs.retrieval import evaluate_retrieval
 from kerascomp.lexicon.readers.compound_list import read_compounds
-from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.search.catalogue import read_catalogue
+from kerascomp.search.pairs import read_pairs
 from kerascomp.vectors.languages import Language
 from kerascomp.vectors.vocabulary import Case
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from kerascomp.embedder import Embedder, load
 from kerascomp.io.inputs import remembering_inputs
-from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.search.catalogue import read_catalogue
+from kerascomp.search.pairs import read_pairs
 from kerascomp.vectors.languages import Language
 from kerascomp.vectors.vocabulary import Case
 

@@ -10,8 +10,9 @@ from kerascomp.errors import KerascompError
 from kerascomp.evaluation import retrieval
 from kerascomp.evaluation.results import Result
 from kerascomp.search.building import with_catalogue
-from kerascomp.search.catalogue import Catalogue, Pairs
+from kerascomp.search.catalogue import Catalogue
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import Pairs
 from kerascomp.search.searcher import Searcher
 
 

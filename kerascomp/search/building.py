@@ -15,7 +15,7 @@ from kerascomp.model.lists import UserLists
 from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder, TextWords
-from kerascomp.search.clusters import Clusters, quantise
+from kerascomp.search.clusters import Clusters
 from kerascomp.search.compounds import KnownSplits, look_up_many
 from kerascomp.search.corpus import Corpus, caseless, grouping
 from kerascomp.search.items import Items, prefixed
@@ -24,7 +24,7 @@ from kerascomp.search.postings import idf
 from kerascomp.search.spelling import CatalogueSpeller
 from kerascomp.search.stemming import choose_stemmer
 from kerascomp.search.terms import WordTerms
-from kerascomp.vectors.table import unit
+from kerascomp.vectors.quantised import to_int8
 
 _RULES = 3  # raise it whenever the same model and catalogue give another index
 _BLOCK = 16_384  # texts that are embedded at a time
@@ -127,7 +127,7 @@ class Builder:
         edges = np.unique([*starts.searchsorted(np.arange(0, starts[-1], _BLOCK)), len(self.items)])
         for first, stop in pairwise(edges.tolist()):
             names = encoder.pool(counts[starts[first] : starts[stop]], found.vectors, weights)
-            codes[first:stop] = quantise(unit(grouping(starts[first : stop + 1]) @ names))
+            codes[first:stop] = to_int8(grouping(starts[first : stop + 1]) @ names)[0]
         return codes
 
 

@@ -4,21 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from kerascomp.vectors.table import unit
+from kerascomp.vectors.kmeans import kmeans, nearest_centres
 
 EXACT_ITEMS = 4096  # up to this many, a query is compared with every item
 _MAX_CLUSTERS = 1024  # keeps the time to build linear
 _SAMPLE, _ROUNDS = 40, 6  # vectors for each centre, and rounds of k-means
 _PROBES = 6  # clusters that a query scans
-_BLOCK = 8192
-
-
-def quantise(vectors: np.ndarray) -> np.ndarray:
-    """Scale each row to fill int8. Only its direction is kept."""
-    peaks = np.abs(vectors).max(1, keepdims=True)
-    return np.rint(vectors * (127 / np.where(peaks > 0, peaks, 1))).astype(np.int8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +33,7 @@ class Clusters:
 
     @classmethod
     def build(cls, codes: np.ndarray) -> "Clusters":
-        """Cluster the output of `quantise`."""
+        """Cluster the codes of `to_int8`."""
         lengths = np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
         scales = np.divide(1, lengths, np.zeros_like(lengths), where=lengths > 0)
         present = np.flatnonzero(lengths).astype(np.int32)
@@ -51,8 +43,8 @@ class Clusters:
             )
         count = min(int(len(present) ** 0.5), _MAX_CLUSTERS)
         sample = np.random.default_rng(0).permutation(present)[: count * _SAMPLE]
-        centres = _kmeans(codes[sample] * scales[sample, None], count)
-        labels = _nearest_centres(codes, centres)[present]
+        centres = kmeans(codes[sample] * scales[sample, None], count, _ROUNDS, spherical=True)
+        labels = nearest_centres(codes, centres)[present]
         starts = np.append(0, np.bincount(labels, minlength=count).cumsum())
         return cls(codes, scales, centres, present[np.argsort(labels, kind="stable")], starts)
 
@@ -74,16 +66,3 @@ class Clusters:
         if len(self.codes) <= EXACT_ITEMS:
             return (self._decoded @ vector)[items]
         return self.codes.take(items, 0).astype(np.float32) @ vector * self.scales[items]
-
-
-def _kmeans(vectors: np.ndarray, count: int) -> np.ndarray:
-    centres, places = vectors[:count], np.arange(len(vectors))
-    for _ in range(_ROUNDS):
-        entries = np.ones(len(vectors), np.float32), (_nearest_centres(vectors, centres), places)
-        centres = unit(sparse.csr_array(entries, (count, len(vectors))) @ vectors)
-    return centres
-
-
-def _nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    blocks = (vectors[start : start + _BLOCK].astype(np.float32) for start in range(0, len(vectors), _BLOCK))
-    return np.concatenate([(block @ centres.T).argmax(1) for block in blocks])

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kerascomp.errors import KerascompError
+from kerascomp.io.rows import MAX_TEXT_LENGTH
 from kerascomp.model.schema import Model
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.search.building import Blend, searchable
-from kerascomp.search.catalogue import MAX_TEXT_LENGTH
 from kerascomp.search.clusters import EXACT_ITEMS, Clusters
 from kerascomp.search.compounds import KnownSplits
 from kerascomp.search.corpus import caseless

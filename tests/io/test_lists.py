@@ -15,7 +15,7 @@ from kerascomp.io.lines import read_lines, read_words
 from kerascomp.io.sheets import read_sheet
 from kerascomp.lexicon.readers.compound_list import Compound, read_compounds
 from kerascomp.lexicon.readers.lexicon_file import read_apart, read_lexicon
-from kerascomp.search.catalogue import read_pairs
+from kerascomp.search.pairs import read_pairs
 
 COMPOUNDS = [("Apfelbaum", "Apfel", "Baum"), ("Bücherregal", "Buch", "Regal"), ("Ölpreis", "Öl", "Preis")]
 
@@ -197,7 +197,7 @@ REFUSED = [
     (read_similarity, "a b 1\nc d 3\nNew York city 4\n", "line 3: cannot tell which cell"),
     (read_similarity, 'a,b,1\n"c\nd,e,3\n', "line 2: a quoted cell does not end"),
     (read_entailment, "a,b,True\nc,d,False\ne,f,maybe\n", "line 3: the label 'maybe'"),
-    (read_retrieval, "sofa,Couch\nöl,Motoröl, 5 l\n", "line 2: too many cells"),
+    (read_retrieval, "sofa,Couch\nöl,Motoröl, 5 l\n", "line 2: more cells"),
     (read_words, "sofa\t12\ncouch\t3\n", "line 1: several columns"),
     (read_words, "sofa,12\ncouch,3\n", "line 1: several columns"),
     (read_words, "\n", "no words"),

@@ -14,6 +14,7 @@ from kerascomp.model.schema import Step
 from kerascomp.search import building, clusters
 from kerascomp.search.explaining import explain
 from kerascomp.search.stemming import choose_stemmer
+from kerascomp.vectors.quantised import to_int8
 from kerascomp.vectors.table import unit
 
 CATALOGUE = {
@@ -140,7 +141,7 @@ def test_the_stemmer_follows_the_table():
 def test_clusters_find_most_nearest_neighbours():
     rng = np.random.default_rng(0)
     vectors = unit(rng.normal(size=(100, 32))[rng.integers(100, size=6000)] + rng.normal(size=(6000, 32)) / 2)
-    built = clusters.Clusters.build(clusters.quantise(vectors[50:]))
+    built = clusters.Clusters.build(to_int8(vectors[50:])[0])
     near = [built.near(query) for query in vectors[:50]]
     best = (vectors[:50] @ vectors[50:].T).argmax(1)
     assert np.mean([item in found for item, found in zip(best, near, strict=True)]) > 0.95

@@ -11,8 +11,9 @@ import kerascomp
 from kerascomp.evaluation import retrieval
 from kerascomp.evaluation.bm25 import Tokenize, bm25_scores, stem_tokenizer
 from kerascomp.evaluation.similarity import Embed
-from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.search.catalogue import read_catalogue
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import read_pairs
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SUFFIX = " (m/w/d)"  # which German job advertisements carry

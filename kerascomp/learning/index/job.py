@@ -12,7 +12,7 @@ from kerascomp.learning.index.trial import AFTER_LEARNING, FOR_NAMES, FOR_QUERIE
 from kerascomp.model.pooling import with_map
 from kerascomp.model.schema import Model, Step
 from kerascomp.search.building import Blend, Builder
-from kerascomp.search.catalogue import Expected
+from kerascomp.search.pairs import Expected
 from kerascomp.search.searcher import Searcher
 
 if TYPE_CHECKING:

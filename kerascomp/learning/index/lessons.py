@@ -1,11 +1,13 @@
 """What there is to learn from, and the part of it that is held out."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from kerascomp.search.catalogue import Catalogue, Expected
+from kerascomp.search.catalogue import Catalogue
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import Expected
 
 MAX_ROWS = 100_000  # of the catalogue, that learning and its trial use
 MIN_HELD_OUT, MAX_HELD_OUT = 10, 1000  # queries
@@ -31,7 +33,7 @@ class Lessons:
         order = np.concatenate([first, order[~np.isin(order, first)]])
         kept = order[: 1 + sizes[order].cumsum().searchsorted(MAX_ROWS)]
         kept_ids = {ids[item] for item in kept.tolist()}
-        expected = {query: wanted & kept_ids for query, wanted in self.expected.items() if wanted & kept_ids}
+        expected = {query: wanted for query, wanted in self.expected.items() if kept_ids.issuperset(wanted)}
         return Lessons(self._rows(np.isin(self.items.owners, kept)), expected)
 
     def split(self, rng: np.random.Generator) -> tuple["Lessons", Expected]:
@@ -49,7 +51,7 @@ class Lessons:
         spare = np.setdiff1d(np.arange(len(owners)), rng.integers(starts[:-1], starts[1:]))
         rows, held = rng.permutation(spare)[: _held_out_count(len(spare))], {}
         for row in rows.tolist():
-            held.setdefault(self.items.texts[row], set()).add(self.items.ids[owners[row]])
+            held.setdefault(self.items.texts[row], Counter()).update([self.items.ids[owners[row]]])
         return Lessons(self._rows(~np.isin(np.arange(len(owners)), rows)), self.expected), held
 
     def _rows(self, kept: np.ndarray) -> Items:

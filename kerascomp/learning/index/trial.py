@@ -6,7 +6,7 @@ import numpy as np
 
 from kerascomp.evaluation.retrieval import DEPTH
 from kerascomp.search.building import Blend
-from kerascomp.search.catalogue import Expected
+from kerascomp.search.pairs import Expected
 from kerascomp.search.searcher import Searcher
 
 

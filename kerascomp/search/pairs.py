@@ -1,0 +1,110 @@
+"""Pairs of a query and the item that it should find: a click log, a test set, or corrected matches."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+from kerascomp.errors import KerascompError, log
+from kerascomp.io.delimited import Row, is_number
+from kerascomp.io.lines import clean_entry
+from kerascomp.io.rows import ID_NAMES, QUERY_NAMES, Rows, cell_text, column_names, read_rows
+
+MATCH_COLUMNS = ("match_query", "match_id", "match_name", "match_confidence")  # what `match` adds to a row
+
+Expected = dict[str, Counter[str]]  # for each query, the ids that it should find, with their clicks
+
+_ITEM_NAMES = ("item", "items", "expected", "expecteditem", "relevantitem", "product", "title", "result")
+_ITEM_NAMES += ("document", "produkt", "artikel", "titel", "treffer")
+_CLICK_NAMES = ("clicks", "click", "clicked", "klicks", "count", "relevant", "relevance", "label")
+_NO_CLICK = ("", "false", "no", "irrelevant", "falsch", "nein")
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Queries, each with an item that it should find.
+
+    Attributes:
+        rows: A query, and an id or a text.
+        clicks: How often each row was clicked.
+        unanswered: The queries whose item was left empty.
+        by_id: Whether the header says that the items are ids.
+    """
+
+    rows: list[tuple[str, str]] = field(default_factory=list)
+    clicks: list[int] = field(default_factory=list)
+    unanswered: list[str] = field(default_factory=list)
+    by_id: bool = False
+
+
+def read_pairs(
+    source: Any, encoding: str = "utf-8", *, query: str | None = None, id: str | None = None
+) -> Pairs:
+    """Read queries, each with an item that it should find. An item is an id or a whole text.
+
+    A column such as `clicks` or `clicked` says how often, and its rows with 0 are left out.
+
+    Args:
+        source: Whatever `read_rows` takes. Without a header, a row is a query and its item.
+        encoding: The file's encoding.
+        query: The column of queries.
+        id: The column of items.
+    """
+    names = [*column_names(query), *column_names(id), *MATCH_COLUMNS, *QUERY_NAMES, *ID_NAMES, *_ITEM_NAMES]
+    rows = read_rows(source, [*names, "text"], encoding, description="the pairs", has_columns=True)
+    filled = [place for place, column in enumerate(rows.columns) if column]
+    is_named = query or id or rows.find([*QUERY_NAMES, *ID_NAMES, "matchid"])
+    if rows.header and rows.header.number and len(filled) == 2 and not is_named:  # the first row is a pair
+        body = (Row(row.number, [row.cells[place] for place in filled]) for row in chain([rows.header], rows))
+        rows = Rows(rows.name, rows.unit, None, body)
+    asking, answering, counting = _columns(rows, query, id) if rows.header or query or id else (0, 1, None)
+    is_matched = rows.find(["matchid"]) == [answering]
+    pairs = Pairs(by_id=bool(id) or is_matched or answering in rows.find(ID_NAMES))
+    empty, unclicked, hits = list[int](), list[int](), dict[tuple[str, ...], str]()
+    added = rows.find(["matchid", "matchname", "matchconfidence"])
+    for row in rows:
+        if not rows.header and len(row.cells) != 2:
+            raise rows.error(row, f"expected a query and its item, not {row.cells!r:.60}")
+        text, item = (rows.checked(row, cell_text(row.cells[each])) for each in (asking, answering))
+        clicks = 1 if counting is None else _clicks(row, counting)
+        if not (text and item):
+            empty.append(row.number)
+            pairs.unanswered.extend(filter(None, [clean_entry(text)]))
+        elif clicks:
+            pairs.rows.append((clean_entry(text), item))
+            pairs.clicks.append(clicks)
+        else:
+            unclicked.append(row.number)
+        if is_matched and item:
+            given = tuple(cell_text(cell) for place, cell in enumerate(row.cells) if place not in added)
+            if hits.setdefault(given, item) != item:
+                raise rows.error(row, f"a second hit for {text!r:.60}; keep only the right one of each row")
+    if rows.header:
+        taken = {"query": asking, "item": answering, "clicks": counting}
+        named = [f"{role}: {rows.columns[place]}" for role, place in taken.items() if place is not None]
+        log.info(f"{rows.name}: {'; '.join(named)}")
+    rows.note_left_out(empty, "without a query or an item")
+    rows.note_left_out(unclicked, f"whose {rows.columns[counting or 0]!r} says no" if unclicked else "")
+    if rows.unit == "line" and not pairs.rows:
+        raise KerascompError(f"{rows.name} has no rows with a query and an item")
+    return pairs
+
+
+def _columns(rows: Rows, query: str | None, id_: str | None) -> tuple[int, int, int | None]:
+    """Return the positions of the queries, of the items, and of any counts of clicks."""
+    queries = [rows.column(query)] if query else rows.find(["matchquery"]) or rows.find(QUERY_NAMES)
+    asking = rows.only(queries, "the query", "call it `query`, or name it with --pairs-query")
+    items = rows.find(["matchid"]) or rows.find(ID_NAMES + _ITEM_NAMES) or rows.find(["text"])
+    items = [rows.column(id_)] if id_ else [place for place in items if place != asking]
+    answering = rows.only(items, "the item", "keep one `id` or `item`, or name it with --pairs-id")
+    counts = [] if rows.find(["matchid"]) else rows.find(_CLICK_NAMES)  # `match` copies unrelated columns
+    counting = next((place for place in counts if place not in (asking, answering)), None)
+    return asking, answering, counting
+
+
+def _clicks(row: Row, column: int) -> int:
+    cell = cell_text(row.cells[column]).lower()
+    if not is_number(cell):
+        return int(cell not in _NO_CLICK)
+    count = float(cell.replace(",", "."))
+    return min(max(round(count), 1), 2**31) if count > 0 else 0
