@@ -88,6 +88,4 @@ def train_retrofitter(
             seed=seed,
             strategy=strategy,
         )
-    if not model.pooling:  # it was dropped, and an indexed model fits its new one to the catalogue
-        model = refresh_index(model)
-    return Embedder(model)
+    return Embedder(refresh_index(model))

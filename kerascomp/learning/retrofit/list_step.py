@@ -18,8 +18,8 @@ from kerascomp.learning.retrofit.spaces import OriginalSpace, layers_of, retrofi
 from kerascomp.learning.retrofit.summary import count_data, summarise
 from kerascomp.learning.retrofit.task import Task, hold_out
 from kerascomp.learning.retrofit.variants import VariantFinder
-from kerascomp.model.hash_table import HashTable
 from kerascomp.model.lists import UserLists
+from kerascomp.model.retrofitter_step import RetrofitterStep
 from kerascomp.model.schema import Model, Step
 
 METHOD = "lists"
@@ -35,7 +35,7 @@ def store_lists(model: Model, lists: UserLists, names: list[str], strength: floa
         names: The names of the files that were added to the model's own.
         strength: How far the lists move words. The default is the model's earlier value, or else 1.
     """
-    config: dict[str, Any] = {"appended": 0, "strength": 1.0, "names": []}
+    config: dict[str, Any] = {"strength": 1.0, "names": []}
     config |= model.lists.config if model.lists else {}
     config |= asdict(lists) | {"names": list(dict.fromkeys(config["names"] + names)), "outside": []}
     config |= {} if strength is None else {"strength": strength}
@@ -56,8 +56,8 @@ def without_list_step(model: Model) -> Model:
     earlier = replace(model, retrofitters=model.retrofitters[:-1], retrofitted=None)
     if not earlier.retrofitters:
         return earlier
-    rows = HashTable.stored(model.retrofitters[-1].arrays, "by_row").entries()[0]
-    rows, vectors = rows[rows < model.table.row_count], np.array(model.final_table.take(slice(None)))
+    rows = RetrofitterStep(model.retrofitters[-1]).moved_rows(model.table.row_count)
+    vectors = np.array(model.final_table.take(slice(None)))
     vectors[rows] = retrofit_vectors(layers_of(earlier), model.table.take(rows), rows)
     return replace(earlier, retrofitted=vectors)
 
