@@ -10,6 +10,7 @@ from kerascomp.evaluation.ranks import cosine_distances, quartiles, rank_observa
 from kerascomp.evaluation.results import Result
 from kerascomp.evaluation.significance import rank_tests
 from kerascomp.lexicon.readers.compound_list import Compound
+from kerascomp.model.composer_step import ComposerStep
 from kerascomp.model.schema import Model
 from kerascomp.vectors.table import Table, unit
 from kerascomp.vectors.vocabulary import Vocabulary
@@ -76,7 +77,7 @@ def _trained_on(model: Model, words: np.ndarray) -> np.ndarray:
     """Whether the composer learned from these words, in any case or through a shared row."""
     if not model.composer:
         return np.zeros(len(words), bool)
-    rows, keys, trained = model.table.rows, model.vocabulary.keys, model.composer.arrays["trained"]
+    rows, keys, trained = model.table.rows, model.vocabulary.keys, ComposerStep(model.composer).trained
     trained = trained[trained < len(keys)]
     trained_keys = {keys[word] for word in trained.tolist()}
     return (words >= 0) & (

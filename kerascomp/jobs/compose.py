@@ -10,6 +10,7 @@ from kerascomp.io.inputs import remembering_inputs
 from kerascomp.jobs.arguments import File, word_list
 from kerascomp.learning.compose.settings import settings_for
 from kerascomp.lexicon.readers.compound_list import Compound, read_compounds
+from kerascomp.search.building import refresh_index
 from kerascomp.vectors.languages import Language
 from kerascomp.vectors.table import check_scale
 from kerascomp.vectors.vocabulary import Case
@@ -73,4 +74,4 @@ def train_composer(
             settings=settings,
         )
     gc.collect()  # the trained layers refer to each other, and hold a second copy of every weight
-    return Embedder(model)
+    return Embedder(refresh_index(model))

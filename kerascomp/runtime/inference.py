@@ -7,6 +7,7 @@ import numpy as np
 
 from kerascomp.errors import KerascompError
 from kerascomp.model.constants import MAX_PARTS
+from kerascomp.model.retrofitter_step import RetrofitterStep
 from kerascomp.model.schema import COMPOSED, KNOWN, MISSING, SPELLED, Model
 from kerascomp.model.step_graph import FOR_THE_CALLER
 from kerascomp.runtime.batches import Places, in_batches
@@ -123,7 +124,7 @@ class Inference:
 
     def transform(self, vectors: np.ndarray) -> np.ndarray:
         """Apply the retrofitters' learned maps to vectors [n, dimension] of the original space."""
-        maps = [engine for engine in self._retrofitters if engine.step.config["tower"]]
+        maps = [engine for engine in self._retrofitters if RetrofitterStep(engine.step).has_map]
         if not maps:
             raise KerascompError("this model's retrofitting moved single words and learned no map")
         vectors = np.array(vectors, np.float32, order="C")

@@ -80,8 +80,9 @@ class Featuriser(keras.layers.Layer):
         # The query's own case is ignored, since search queries have none. Where compounds are mostly
         # capitalised, a word takes its head's case; elsewhere a capital would mean a name.
         if self.spells and self.settings["capitalised"]:
-            of_head = tf.cast(tf.gather(self.capitals.value, tf.maximum(head_rows, 0)), tf.int32)
-            capital = (of_head > 0) | (head_rows < 0)
+            is_known = (head_rows >= 0) & (head_rows < self.settings["rows"])  # later rows were appended
+            of_head = tf.gather(self.capitals.value, head_rows * tf.cast(is_known, tf.int32))
+            capital = (tf.cast(of_head, tf.int32) > 0) | ~is_known
             parts |= {"grams": self.grams(keys, capital), "capital": tf.cast(capital, tf.float32)}
         elif self.spells:
             parts |= {"grams": self.grams(keys, None), "capital": tf.zeros_like(head_rows, tf.float32)}

@@ -27,8 +27,8 @@ from kerascomp.learning.exclusion import Excluded
 from kerascomp.learning.fitting import seeded
 from kerascomp.learning.retrofit.list_step import reapply_lists
 from kerascomp.lexicon.readers.compound_list import Compound
-from kerascomp.model.hash_table import HashTable
 from kerascomp.model.lists import UserLists
+from kerascomp.model.retrofitter_step import RetrofitterStep
 from kerascomp.model.schema import Model, Step
 
 
@@ -128,6 +128,6 @@ def _stored(
 def _unmoved(model: Model, words: np.ndarray) -> np.ndarray:
     """Return the words that no retrofitter has a row for. Composing another would undo its lexicon."""
     for step in model.retrofitters:
-        moved, _ = HashTable.stored(step.arrays, "by_row").entries()
+        moved = RetrofitterStep(step).moved_rows(model.table.row_count)
         words = words[~np.isin(model.table.rows[words], moved)]
     return words
