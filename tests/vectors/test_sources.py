@@ -1,6 +1,7 @@
 import hashlib
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -145,6 +146,9 @@ def test_a_model_folder_opens_from_the_hub_and_then_offline(hub, tmp_path):
     copy = f"kerascomp.load(name).save({str(tmp_path / 'copy')!r})"
     assert run_with_hub(hub[0], tmp_path, script + copy).stdout == "1.0\n2.0\n"
     assert kerascomp.load(tmp_path / "copy").embed("sofa")[0] == 2
+    shutil.rmtree(
+        tmp_path / "cache/hub/models--owner--model/.no_exist"
+    )  # `hf download` notes no absent files
     assert run_with_hub(hub[0], tmp_path, script, HF_HUB_OFFLINE="1").stdout == "1.0\n2.0\n"
 
 
