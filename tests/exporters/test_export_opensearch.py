@@ -176,7 +176,7 @@ def index(server, folder):
     server.install(folder)
     result = run_example(f"{server.url}/shop", "--load", folder)
     assert result.returncode == 0, result.stderr
-    return f"{server.url}/shop"
+    return client.Index(f"{server.url}/shop")
 
 
 @pytest.mark.parametrize(
@@ -203,20 +203,30 @@ def index(server, folder):
     ],
 )
 def test_the_server_finds_parts_and_synonyms(index, query, ids):
-    assert [id_ for id_, _, _ in client.search(index, query, fields=["text"], operator="and")] == ids
+    assert [id_ for id_, _, _ in index.search(query, fields=["text"], operator="and")] == ids
 
 
-def test_the_example_searches_and_never_replaces_an_index(index, folder):
-    hits = [json.loads(line) for line in run_example(index, "Akkuhekenschere").stdout.splitlines()]
+def test_the_example_searches_and_never_fills_another_index(server, index, folder):
+    hits = [json.loads(line) for line in run_example(index.url, "Akkuhekenschere").stdout.splitlines()]
     assert hits[0]["id"] == "shears"  # by its letters
-    again = run_example(index, "--load", folder)
+    other = client.Index(f"{server.url}/other")
+    other.send("PUT", "")
+    again = run_example(other.url, "--load", folder)
     assert again.returncode == 1 and "already exists" in again.stderr and "Traceback" not in again.stderr
 
 
-def test_a_bulk_file_is_sent_in_whole_documents(index, folder, monkeypatch):
+def test_loading_again_refills_the_index_in_whole_documents(index, folder, monkeypatch):
     monkeypatch.setattr(client, "_BULK_BYTES", 1)
-    client.fill(index, folder / "bulk.ndjson")
-    assert client.send("GET", f"{index}/_count")["count"] == len(CATALOGUE)
+    index.send("DELETE", "/_doc/3?refresh")
+    index.load(folder)
+    assert index.send("GET", "/_count")["count"] == len(CATALOGUE)
+
+
+def test_a_long_query_passes_the_limit_of_clauses_only_with_its_letters(index):
+    query = "Gartentisch " + " ".join(f"modell{number}" for number in range(300))
+    with pytest.raises(client.Refusal, match="(?i)clause"):
+        index.search(query)
+    assert index.search(query, fields=["text"])[0][0] == "table"
 
 
 def test_the_settings_of_every_language_make_an_index(server):
@@ -224,14 +234,12 @@ def test_the_settings_of_every_language_make_an_index(server):
     for name in ("compounds.txt", "synonyms.txt"):
         (server.config / "empty" / name).touch()
     same = {"english": "houses house", "french": "l'hôtel hotels", "turkish": "IŞIK ışık", None: "Café cafe"}
-    index = f"{server.url}/language"
+    index = client.Index(f"{server.url}/language")
     for language in (None, *Stemmer.algorithms()):
-        client.send("PUT", index, index_definition("empty", language))
+        index.send("PUT", "", index_definition("empty", language))
         body = {"field": "text", "text": same.get(language, "word")}
-        assert (
-            len({token["token"] for token in client.send("POST", f"{index}/_analyze", body)["tokens"]}) == 1
-        )
-        client.send("DELETE", index)
+        assert len({token["token"] for token in index.send("POST", "/_analyze", body)["tokens"]}) == 1
+        index.send("DELETE", "")
 
 
 def test_the_recipe_scores_each_system(server, composed, tmp_path):

@@ -15,7 +15,7 @@ import click
 import numpy as np
 
 import kerascomp
-from export import opensearch as client
+from export.opensearch import Index, search_request
 from kerascomp.evaluation.retrieval import DEPTH, Ranks, mrr_difference, ranks_by_score, summarise
 from kerascomp.search.catalogue import read_catalogue, read_pairs
 from kerascomp.search.items import Items
@@ -35,7 +35,7 @@ def compare(server: Server, embedder: kerascomp.Embedder, folder: Path) -> dict[
     catalogue = read_catalogue(folder / "catalogue.tsv")
     queries, _ = catalogue.expected(read_pairs(folder / "queries.tsv"))
     expected = {query: ids for place, (query, ids) in enumerate(queries.items()) if place % 3}
-    items, index, ranks = Items.of(catalogue), f"{server.url}/benchmark", {}
+    items, index, ranks = Items.of(catalogue), Index(f"{server.url}/benchmark"), {}
     with tempfile.TemporaryDirectory() as scratch:
         indexed = kerascomp.build_index(embedder, catalogue, learn=False)
         export = indexed.export("opensearch", Path(scratch, "benchmark"))
@@ -49,23 +49,23 @@ def compare(server: Server, embedder: kerascomp.Embedder, folder: Path) -> dict[
             (decompounder, "dictionary decompounder", "dictionary decompounder, with letters"),
             (ours, "exported, `text` alone", "exported"),
         ):
-            client.send("PUT", index, definition)
-            client.fill(index, export / "bulk.ndjson")
+            index.send("PUT", "", definition)
+            index.fill(export / "bulk.ndjson")
             for name, options in ((words_alone, {"fields": ["text"]}), (with_letters, {})):
                 scores = _scores(index, items, list(expected), options)
                 ranks[name] = ranks_by_score(scores, items, expected, tie_seed=0)
-            client.send("DELETE", index)
+            index.send("DELETE", "")
     return ranks
 
 
-def _scores(index: str, items: Items, queries: list[str], options: dict[str, Any]) -> Iterator[np.ndarray]:
+def _scores(index: Index, items: Items, queries: list[str], options: dict[str, Any]) -> Iterator[np.ndarray]:
     """Yield every text's score for each query. An id's first text has the id's, and all else is not found."""
     firsts, remaining = dict(zip(items.ids, items.starts.tolist(), strict=False)), iter(queries)
     without_texts = {"_source": False, "stored_fields": "_none_"}
     while batch := list(islice(remaining, _BATCH)):
-        requests = [client.request(query, DEPTH, **options) | without_texts for query in batch]
+        requests = [search_request(query, DEPTH, **options) | without_texts for query in batch]
         body = "".join(f"{{}}\n{json.dumps(request)}\n" for request in requests).encode()
-        for answer in client.send("POST", f"{index}/_msearch?max_concurrent_searches=1", body)["responses"]:
+        for answer in index.send("POST", "/_msearch?max_concurrent_searches=1", body)["responses"]:
             scores = np.full(len(items.texts), -np.inf)
             for hit in answer["hits"]["hits"]:
                 scores[firsts[hit["fields"]["id"][0]]] = hit["_score"]
