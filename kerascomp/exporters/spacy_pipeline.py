@@ -4,6 +4,7 @@ A tagger or parser works only with the vectors that it was trained on, so none i
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from kerascomp.errors import log, needs
 from kerascomp.exporters.checks import Reference, compare, trial_words
 from kerascomp.exporters.tables import compare_tables
+from kerascomp.model.pooling import pooling_after_change
 from kerascomp.model.schema import Model
 from kerascomp.runtime.engines import convert_model
 from kerascomp.vectors.table import Table
@@ -25,15 +27,16 @@ with needs("exporting to spaCy", "pip install spacy"):
 _LANGUAGE = re.compile(r"(?:^|/)([a-z]{2})_(?:core|dep|ent|vectors)_|^(?:sample:|cc\.|wiki\.)([a-z]{2})\b")
 
 
-def write_pipeline(table: Table, origin: str, path: Path) -> None:
+def write_pipeline(table: Table, origin: str, path: Path, languages: Sequence[str] = ()) -> None:
     """Write a pipeline that holds a table and needs only spaCy, and check it.
 
     Args:
         table: The words and their vectors.
         origin: The name of the table's source, which may tell its language.
         path: The new folder.
+        languages: The table's languages, if they are known.
     """
-    nlp = _blank_pipeline(origin)
+    nlp = _blank_pipeline(origin, languages)
     nlp.vocab.vectors = plain_vectors(table, nlp.vocab.strings, f"{nlp.lang}_kerascomp.vectors")
     vocab = _write_and_load(nlp, path).vocab
     rows = vocab.vectors.key2row
@@ -45,15 +48,15 @@ def write_composing_pipeline(model: Model, reference: Reference, path: Path) -> 
     """Write a pipeline that holds a model and answers every token through it, and check it.
 
     Args:
-        model: The model. Its catalogue, and the pooling that was fitted to it, are left out.
+        model: The model. Its catalogue, and what the pooling learned from it, are left out.
         reference: Gives the vectors to expect.
         path: The new folder.
     """
     convert_model(model)
-    nlp = _blank_pipeline(model.origin)
+    nlp = _blank_pipeline(model.origin, model.languages)
     nlp.config["nlp"]["vectors"] = {"@vectors": REGISTERED_NAME}
     nlp.add_pipe(BATCHER)
-    for_words = replace(model, index=None, pooling=None)
+    for_words = replace(model, index=None, pooling=pooling_after_change(model))
     nlp.vocab.vectors = ComposingVectors(nlp.vocab.strings, for_words, f"{nlp.lang}_kerascomp.vectors")
     vocab, words = _write_and_load(nlp, path).vocab, trial_words(model.table)
     compare({"spaCy": (np.array([vocab[word].vector for word in words]), reference(words).vectors)})
@@ -66,10 +69,11 @@ def _write_and_load(nlp: spacy.Language, path: Path) -> spacy.Language:
     return spacy.load(path)
 
 
-def _blank_pipeline(origin: str) -> spacy.Language:
-    """Make a pipeline for the language in the source's name, or else spaCy's multilingual one."""
-    match = _LANGUAGE.search(origin)
+def _blank_pipeline(origin: str, languages: Sequence[str]) -> spacy.Language:
+    """Make a pipeline for the one language that is known or in the source's name, or else for several."""
+    if not languages and (match := _LANGUAGE.search(origin)):
+        languages = [match[1] or match[2]]
     try:
-        return spacy.blank((match[1] or match[2]) if match else "xx")
+        return spacy.blank(languages[0] if len(languages) == 1 else "xx")
     except ImportError:  # an unknown language, or one whose tokeniser is not installed
         return spacy.blank("xx")

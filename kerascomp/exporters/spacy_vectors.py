@@ -17,6 +17,7 @@ from spacy.vocab import Vocab
 
 from kerascomp.errors import KerascompError
 from kerascomp.model.folder import load_model, save_model
+from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import MISSING, Model
 from kerascomp.runtime.inference import Inference
 from kerascomp.vectors.table import Table
@@ -78,6 +79,12 @@ class ComposingVectors(BaseVectors):
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the model's files, so that the copy needs neither this folder nor TensorFlow."""
         return _unpickle, (self._stores, self.name, self.to_bytes())
+
+    def __eq__(self, other: object) -> bool:
+        """spaCy asks this before it takes a trained component from another pipeline."""
+        if not isinstance(other, ComposingVectors) or self.shape != other.shape:
+            return False
+        return not self.n_keys or fingerprint(self.model) == fingerprint(other.model)
 
     def __contains__(self, key: int | str) -> bool:
         return self._vector(key) is not None
@@ -168,6 +175,8 @@ class ComposingVectors(BaseVectors):
         self.model, self._inference = model, Inference(model)
         self._shape, self.n_keys = (model.table.row_count, model.table.dimension), len(model.table.words)
         self._cache = {}
+        for word in model.table.words:  # as in spaCy's own pipelines, so that every key has its word for good
+            self.strings.add(word, allow_transient=False)
         for stale in ("data", "_table"):
             self.__dict__.pop(stale, None)
 

@@ -4,14 +4,18 @@ import pickle
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import spacy
+from spacy.strings import get_string_id
 from spacy.training import Example
 
 import kerascomp
 from kerascomp.errors import KerascompError
+from kerascomp.model.pooling import distilled_pooling
 
 WORDS = ["Couch", "SOFA", "Gartensofa", "Kiefernholzschrank", "RTX3080"]
 TEXT = " ".join(WORDS)
@@ -46,10 +50,33 @@ def test_unknown_tokens_get_the_models_vectors(folder, complete):
         nlp.vocab.set_vector("Sofa", np.ones(300, np.float32))
 
 
-def test_the_nearest_words_are_found_as_in_any_pipeline(folder):
-    vocab = spacy.load(folder).vocab
-    (keys,), _, _ = vocab.vectors.most_similar(vocab["REGIERUNG"].vector[None], n=1)
-    assert [vocab.strings[key] for key in keys] == ["Regierung"]
+def test_the_nearest_words_are_found_in_and_after_a_memory_zone(folder):
+    nlp = spacy.load(folder)
+    assert get_string_id("Regierung") in nlp.vocab.vectors
+    for zone in (nlp.memory_zone(), nullcontext()):
+        with zone:
+            (keys,), _, _ = nlp.vocab.vectors.most_similar(nlp("Regierung")[0].vector[None], n=2)
+        assert [nlp.vocab.strings[key] for key in keys][0] == "Regierung"
+
+
+@pytest.mark.filterwarnings("error:.*W113")
+def test_a_component_is_sourced_with_a_warning_only_from_other_vectors(tmp_path):
+    same, again, other = (
+        spacy.load(kerascomp.load((["a", "b"], np.eye(2) + shift)).export("spacy-composing", tmp_path / name))
+        for name, shift in (("same", 0), ("again", 0), ("other", 1))
+    )
+    same.add_pipe("sentencizer")
+    again.add_pipe("sentencizer", source=same)
+    with pytest.warns(UserWarning, match="W113"):
+        other.add_pipe("sentencizer", source=same)
+
+
+def test_a_distilled_model_keeps_its_pooling_and_language(tmp_path):
+    model = kerascomp.load((["a", "b"], [[3, 0], [0, 4]]), language="nl").model
+    distilled = kerascomp.Embedder(replace(model, pooling=distilled_pooling(model)))
+    nlp = spacy.load(distilled.export("spacy-composing", tmp_path / "pipeline"))
+    assert nlp.lang == "nl"
+    assert kerascomp.Embedder(nlp.vocab.vectors.model).embed_texts("a b") == pytest.approx([0.6, 0.8])
 
 
 @pytest.mark.parametrize(("case", "row"), [("exact", 1), ("frequent", 0)])
@@ -69,6 +96,8 @@ def test_it_survives_every_way_to_store_it(folder, complete, tmp_path):
     from_bytes = type(nlp).from_config(nlp.config).from_bytes(nlp.to_bytes())
     for copy in (saved, pickle.loads(pickled), pickle.loads(pickle.dumps(pickle.loads(pickled))), from_bytes):
         assert_answers(copy(TEXT), complete)
+    # `spacy train` compares these bytes, before it trusts a sourced component.
+    assert saved.vocab.vectors.to_bytes() == nlp.vocab.vectors.to_bytes()
 
 
 def test_a_component_trains_on_composed_vectors(folder):
