@@ -26,6 +26,7 @@ Columns = str | Iterable[str] | None  # as users name no column, one or several
 MAX_TEXT_LENGTH = 1_000_000  # characters
 
 _HEAD = 1000  # lines or records, from which a table's layout is told
+_NO_DATA = re.compile(r"\s*($|//|# |```)")  # blank lines and comments, which must not hide JSON or XML
 _XML_START = re.compile(r"\s*(<\?xml|<!DOCTYPE|<[\w:]+( [^>]*)?>\s*$)")
 
 
@@ -137,7 +138,7 @@ def read_rows(
     path = Path(source)
     lines = enumerate(iterate_lines(path, encoding), 1)
     head = list(islice(lines, _HEAD))
-    lines, first = chain(head, lines), next((line for _, line in head if line.strip()), "")
+    lines, first = chain(head, lines), next((line for _, line in head if not _NO_DATA.match(line)), "")
     if JSON_START.match(first):
         return _json(str(path), lines, first, names)
     if _XML_START.match(first) or ".xml" in path.suffixes:
