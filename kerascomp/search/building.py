@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
+import Stemmer
 
 from kerascomp.errors import log
 from kerascomp.model import pooling as poolings
-from kerascomp.model.lists import UserLists
+from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder, TextWords
@@ -99,7 +99,7 @@ class Builder:
         config: dict[str, Any] = {
             "blend": blend._asdict(),
             "stemmer": self.stemmer,
-            "built_for": _signature(model),
+            "built_for": _built_for(model),
         }
         config["learned"] = "map" in pooling.arrays
         return replace(
@@ -132,12 +132,12 @@ class Builder:
 
 
 def refresh_index(model: Model) -> Model:
-    """Return the model with an index that fits its present vectors. Call it after changing a model.
+    """Return the model with an index that fits its present vectors. Every job ends with it.
 
     A model without an index, or with one that still fits, comes back as it is. Otherwise its stored
     catalogue is embedded again, without TensorFlow. A compact index stays compact.
     """
-    if not model.index or model.index.config["built_for"] == _signature(model):
+    if not model.index or model.index.config["built_for"] == _built_for(model):
         return model
     return compact_index(_rebuild(model)) if is_compact(model.index) else _rebuild(model)
 
@@ -145,7 +145,7 @@ def refresh_index(model: Model) -> Model:
 def searchable(model: Model) -> Model:
     """Return an indexed model with all that search needs, built in memory where it is stale or left out."""
     assert model.index
-    if not is_compact(model.index) and model.index.config["built_for"] == _signature(model):
+    if not is_compact(model.index) and model.index.config["built_for"] == _built_for(model):
         return model
     log.info("Building the index of %s texts for this model", f"{model.index.arrays['starts'][-1]:,}")
     return _rebuild(model)
@@ -186,15 +186,6 @@ def _rebuild(model: Model) -> Model:
     return builder.indexed(model, pooling, blend, record)
 
 
-def _signature(model: Model) -> str:
-    """Digest a sample of all that text vectors depend on, which is far quicker than the fingerprint."""
-    table = model.final_table
-    sample = np.linspace(0, len(table.words) - 1, 64).astype(int)
-    facts = [_RULES, poolings.TEXT_RULES, len(table.words), [table.words[index] for index in sample]]
-    digest = xxhash.xxh3_64(ascii([*facts, UserLists.of(model).words]).encode())
-    digest.update(table.take(table.rows[sample]).tobytes())
-    for step in filter(None, (model.composer, *model.retrofitters, model.pooling)):
-        for name in sorted(step.arrays):
-            array = step.arrays[name]
-            digest.update(f"{name}{array.shape}".encode() + array.flat[:: array.size // 256 + 1].tobytes())
-    return digest.hexdigest()
+def _built_for(model: Model) -> list[Any]:
+    """Return what an index depends on besides its catalogue. Stems differ between PyStemmer's versions."""
+    return [fingerprint(model), *model.languages, _RULES, Stemmer.version()]
