@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerascomp.vectors.quantised import Matrix, Quantised
+from kerascomp.vectors.quantised import Matrix, Quantised, to_int8
 
 
 @keras.saving.register_keras_serializable(package="kerascomp")
@@ -96,10 +96,8 @@ class Rows(keras.layers.Layer):
         """Keep a byte for each value and a scale for each row. For export: it ends training."""
         if self.is_quantised:
             return
-        rows = self.rows.numpy()
-        scales = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None] / 127
-        rows /= np.where(scales > 0, scales, 1)
-        self.replace_rows(np.rint(rows, out=rows).astype(np.int8))
+        codes, scales = to_int8(self.rows.numpy())
+        self.replace_rows(codes)
         self.scales = self._add_fixed("scales", scales)
 
     def replace_rows(self, rows: np.ndarray) -> None:
