@@ -1,4 +1,4 @@
-"""Keras layers that work in any model with plain `compile` and `fit`.
+"""Keras layers that work in any model with plain `compile` and `fit`, and optimisers for their tables.
 
 Import this package before loading a `.keras` file that holds any of them.
 """
@@ -6,6 +6,7 @@ Import this package before loading a `.keras` file that holds any of them.
 from kerascomp.layers import backend, composers  # noqa: F401
 from kerascomp.layers.composers import *  # noqa: F403
 from kerascomp.layers.core.rows import Rows
+from kerascomp.layers.optimizers import SparseAdagrad, SparseAdam
 from kerascomp.layers.retrofit.retrofitter import Retrofitter
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import ContrastiveLoss, TripletLoss, TripletNetwork
@@ -18,6 +19,8 @@ __all__ = [
     "ContrastiveLoss",
     "Retrofitter",
     "Rows",
+    "SparseAdagrad",
+    "SparseAdam",
     "Splitter",
     "Tokenizer",
     "Tower",
