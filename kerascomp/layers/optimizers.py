@@ -48,6 +48,7 @@ class SparseAdam(keras.optimizers.Optimizer):
     Args:
         learning_rate: A number or a schedule, for the dense weights.
         table_factor: A table's rate is this many times the learning rate, and follows the same schedule.
+            Leave it at 1 to fine-tune vectors; a table that starts from nothing wants more.
         dense_decay: AdamW's weight decay. Tables have none, since it would touch every row.
         caution: A prior count: each row learns as if it had already been seen this many times, so that
             rare rows do not memorise their examples.
@@ -59,7 +60,7 @@ class SparseAdam(keras.optimizers.Optimizer):
     def __init__(
         self,
         learning_rate: Any = 0.001,
-        table_factor: float = 50.0,
+        table_factor: float = 1.0,
         dense_decay: float = 0.0,
         caution: float = 0.0,
         **kwargs: Any,
