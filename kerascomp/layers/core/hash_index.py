@@ -38,11 +38,11 @@ class HashIndex(keras.layers.Layer):
         return self
 
     def call(self, hashes: tf.Tensor) -> tf.Tensor:
-        flat = tf.reshape(hashes, [1, -1])
-        slots = tf.cast(flat * self.multipliers.value % self.size, tf.int32)
-        hits = tf.cast(tf.equal(tf.gather(self.hashes.value, slots), flat), tf.int32)
-        values = tf.gather(self.values.value, tf.reduce_max(hits * (slots + 1), axis=0))
-        return tf.reshape(values, tf.shape(hashes))
+        if hashes.shape.rank != 1:
+            return tf.reshape(self.call(tf.reshape(hashes, [-1])), tf.shape(hashes))
+        slots = tf.cast(hashes * self.multipliers.value % self.size, tf.int32)
+        hits = tf.equal(tf.gather(self.hashes.value, slots), hashes)
+        return tf.gather(self.values.value, tf.reduce_max(tf.where(hits, slots, -1), axis=0) + 1)
 
     def compute_output_spec(self, hashes: keras.KerasTensor) -> keras.KerasTensor:
         return keras.KerasTensor(hashes.shape, "int32")
