@@ -17,7 +17,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerascomp.model.schema import Model, Step
+from kerascomp.model.schema import Model, Step, once_per_model
 from kerascomp.model.text_rules import MAX_ENDING, MIN_ENDING
 from kerascomp.vectors.hashing import hash_words, is_readable
 from kerascomp.vectors.table import Table, unit
@@ -42,6 +42,7 @@ def pooling_of(model: Model) -> Step:
     return model.pooling or fit_pooling(model)
 
 
+@once_per_model
 def fit_pooling(model: Model) -> Step:
     """Make the default pooling step from a model's 50,000 most frequent words."""
     mean, whitening = _fit_whitening(model.final_table)

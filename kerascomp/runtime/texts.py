@@ -1,12 +1,10 @@
 """Vectors for queries, titles and descriptions. `layers.text.text_vectors` gives the same in graphs."""
 
 import math
-import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakSet
 
 import numpy as np
 
@@ -66,7 +64,6 @@ class TextEncoder:
         self._capacity = min(_CACHE_BYTES // (4 * self.model.table.dimension), _MAX_CACHED_WORDS)
         self._lock = threading.Lock()
         self._forget()
-        _ENCODERS.add(self)
 
     def cut(self, text: str) -> list[str]:
         """Return a text's words in order, whether or not they have vectors."""
@@ -168,19 +165,6 @@ def weigh_counts(counts: "csr_array", weights: np.ndarray) -> "csr_array":
     """Replace, in place, each count of a word in a text by (1 + log count) · the word's weight."""
     counts.data = (1 + np.log(counts.data)) * weights.take(counts.indices)
     return counts
-
-
-def _after_fork() -> None:
-    """A thread that was in the middle of a batch does not exist in the child, and will never finish it."""
-    for encoder in _ENCODERS:
-        if encoder._lock.locked():
-            encoder._lock = threading.Lock()
-            encoder._forget()
-
-
-_ENCODERS: WeakSet[TextEncoder] = WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _is_single_letters(word: str) -> bool:
