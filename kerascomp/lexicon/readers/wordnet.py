@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kerascomp.errors import KerascompError, log, needs
 from kerascomp.lexicon.lexicon import Lexicon
@@ -18,6 +18,8 @@ with needs("reading WordNet"):
     import nltk
     from nltk.corpus.reader.wordnet import Lemma, WordNetCorpusReader
     from nltk.data import FileSystemPathPointer, PathPointer
+
+Result = TypeVar("Result")
 
 NAME = "WordNet"
 SYSTEM_FOLDER = "/usr/share/wordnet"  # Debian's and Ubuntu's wordnet-base
@@ -60,21 +62,33 @@ class _Reader(WordNetCorpusReader):
 
 
 def read_wordnet() -> Lexicon:
-    """Read every synset, with its definition, hypernyms, antonyms, near-synonyms and derived words.
+    """Read every synset, with its definition, hypernyms, antonyms, near-synonyms and derived words."""
+    return _read(_convert, "set WNSEARCHDIR to a plain copy, or give a file with --lexicon")
 
-    The first copy that NLTK accepts is used. If there is none, NLTK downloads its own.
-    """
+
+def read_glosses() -> list[str]:
+    """Return WordNet's distinct definitions and example sentences."""
+
+    def glosses(reader: _Reader) -> list[str]:
+        texts = (text for each in reader.all_synsets() for text in (each.definition(), *each.examples()))
+        return list(filter(None, dict.fromkeys(map(str.strip, texts))))
+
+    return _read(glosses, "or set WNSEARCHDIR to a plain copy")
+
+
+def _read(extract: Callable[[_Reader], Result], last_advice: str) -> Result:
+    """Extract from the first copy that NLTK accepts. If there is none, NLTK downloads its own."""
     cause = "is not installed"
     for find in _copies():
         try:
             with warnings.catch_warnings(action="ignore"):  # that other languages are unavailable
-                return _convert(_Reader(find(), None))
+                return extract(_Reader(find(), None))
         except Exception as error:  # NLTK refuses linked files, and fails on damaged ones in many ways
             if type(error) is not LookupError:
                 cause = "is damaged, or made of links, which NLTK does not follow,"
     raise KerascompError(
         f"WordNet {cause} and could not be downloaded: run `apt-get install wordnet-base` or `python -m"
-        " nltk.downloader -f wordnet`, set WNSEARCHDIR to a plain copy, or give a file with --lexicon"
+        f" nltk.downloader -f wordnet`, {last_advice}"
     )
 
 
