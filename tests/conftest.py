@@ -1,11 +1,14 @@
 import os
+import pickle
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
-import kerascomp
+from kerascomp import train_composer, train_retrofitter
+from kerascomp.runtime.engines import convert_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -31,15 +34,33 @@ def data(need):
 
 
 @pytest.fixture(scope="session")
-def composed():
-    """The German sample with the default composer."""
-    return kerascomp.train_composer("sample:de")
+def once(tmp_path_factory):
+    """Makes an embedder once for all workers. Each gets it in memory, with its graphs converted."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def make(name, train):
+        file = shared / f"{name}.pickle"
+        with FileLock(shared / f"{name}.lock"):
+            if not file.exists():
+                embedder = train()
+                convert_model(embedder.model)
+                file.write_bytes(pickle.dumps(embedder))
+        return pickle.loads(file.read_bytes())
+
+    return make
 
 
 @pytest.fixture(scope="session")
-def retrofitted():
+def composed(once):
+    """The German sample with the default composer."""
+    return once("composed", lambda: train_composer("sample:de"))
+
+
+@pytest.fixture(scope="session")
+def retrofitted(once):
     """The English sample, briefly retrofitted to WordNet by the default method."""
-    return kerascomp.train_retrofitter("sample:en", epochs=1, offset_epochs=1)
+    return once("retrofitted", lambda: train_retrofitter("sample:en", epochs=1, offset_epochs=1))
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +68,7 @@ def complete(composed, tmp_path_factory):
     """`composed`, retrofitted to a few synonyms, one of which the table lacks."""
     lexicon = tmp_path_factory.mktemp("lexicon") / "synonyms.txt"
     lexicon.write_text("Sofa, Couch\nHandy, Smartphone\nFahrrad, Rad\nAuto, Wagen, Personenauto\n", "utf-8")
-    return kerascomp.train_retrofitter(composed, lexicons=lexicon)
+    return train_retrofitter(composed, lexicons=lexicon)
 
 
 @pytest.fixture(scope="session")

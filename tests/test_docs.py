@@ -3,18 +3,20 @@
 import re
 import shlex
 import shutil
+from inspect import signature
 from pathlib import Path
 
 import click
 import pytest
 
+import kerascomp
 from kerascomp.cli import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("export/*.md"))]
 
 
-SCORE = re.compile(r"\d\.\d{3}\b")
+SCORE = r"(-?\d*\.\d+)"
 
 
 def blocks(page):
@@ -25,8 +27,24 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
+@pytest.fixture
+def composed_once(request, monkeypatch):
+    """Many pages start from the German sample with the default composer, which one training serves."""
+    train = kerascomp.train_composer
+    defaults = {name: parameter.default for name, parameter in signature(train).parameters.items()}
+
+    def shared(source, **options):
+        if source == "sample:de" and all(
+            not value or value == defaults.get(n) for n, value in options.items()
+        ):
+            return request.getfixturevalue("composed")
+        return train(source, **options)
+
+    monkeypatch.setattr(kerascomp, "train_composer", shared, raising=False)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name)
-def test_examples_run(page, command, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(page, command, composed_once, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "__main__"}
@@ -39,15 +57,33 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
         ):
             result = command(*shlex.split(line, comments=True))
             assert result.status == 0, f"{line}\n{result.err}"
-            if page.name == "README.md":
-                assert_same_output(result.out, shown)
+            assert not shown or is_shown(result.out, shown) or is_shown(result.err + result.out, shown), (
+                f"{line} printed:\n{result.err}{result.out}"
+            )
 
 
-def assert_same_output(printed, shown):
-    """Training differs a little between processors, so scores may too. The words may not."""
-    assert SCORE.sub("0", printed).split() == SCORE.sub("0", shown).split()
-    scores = [list(map(float, SCORE.findall(text))) for text in (printed, shown)]
-    assert scores[0] == pytest.approx(scores[1], abs=0.05)
+def is_shown(printed, shown):
+    """Training differs a little between processors, so scores may too. Words may not, and `...` skips any."""
+    pieces = re.split(SCORE, " ".join(shown.split()))
+    words = [re.sub(r"(\\ )?(\\\.){3}(\\ )?", ".*", re.escape(piece)) for piece in pieces[::2]]
+    found = re.fullmatch(SCORE.join(words), " ".join(printed.split()))
+    expected = pytest.approx(list(map(float, pieces[1::2])), abs=0.05, rel=0.05)
+    return bool(found) and list(map(float, found.groups())) == expected
+
+
+@pytest.mark.parametrize(
+    "shown, is_right",
+    [
+        ("sofa\n 0.81 Couch\n 0.40 Tisch", True),
+        ("sofa\n 0.81 Couch\n ...", True),
+        ("...\n 0.41 Tisch", True),
+        ("sofa\n 0.81 Couch", False),
+        ("sofa\n 0.61 Couch\n ...", False),
+        ("sofa\n 0.81 Stuhl\n ...", False),
+    ],
+)
+def test_only_scores_may_differ_from_what_is_shown(shown, is_right):
+    assert is_shown("sofa\n  0.800  Couch\n  0.400  Tisch\n", shown) == is_right
 
 
 def test_the_readme_shows_the_output_of_its_first_command():
