@@ -166,3 +166,11 @@ def test_sparse_adam_learns_and_leaves_unused_rows_alone():
     layer, losses = fitted(SparseAdam(0.02, table_factor=10, dense_decay=0.1), epochs=20)
     assert losses[-1] < losses[0] / 10
     assert not layer.modifier_masks.rows.numpy()[3:].any()
+
+
+def test_inputs_of_another_form_are_refused_with_the_rule():
+    layer, vectors = layers.Matrix(4), np.ones((2, 3, 4), np.float32)
+    with pytest.raises(ValueError, match=r'takes a dict, \{"modifier": u, "head": v\}, not a list'):
+        layer([vectors[0], vectors[1]])
+    with pytest.raises(ValueError, match=r"modifier must have the shape \[n, 4\], not \[2, 3, 4\]"):
+        layer({"modifier": vectors, "head": vectors})

@@ -1,5 +1,6 @@
 """What all composers share."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import keras
@@ -48,6 +49,21 @@ class Composer(keras.layers.Layer):
         with float32_policy():
             self.make_weights()
         self.built = True
+
+    def __call__(self, parts: Any, *args: Any, **kwargs: Any) -> Any:
+        name = type(self).__name__
+        if not isinstance(parts, Mapping):
+            raise ValueError(
+                f'{name} takes a dict, {{"modifier": u, "head": v}}, not a {type(parts).__name__}'
+            )
+        for role in ("modifier", "head"):
+            if role in parts and (
+                len(shape := parts[role].shape) != 2 or shape[1] not in (None, self.dimension)
+            ):
+                raise ValueError(
+                    f"{name}'s {role} must have the shape [n, {self.dimension}], not {list(shape)}"
+                )
+        return super().__call__(parts, *args, **kwargs)
 
     def make_weights(self) -> None:
         """Create the weights. The constructor calls this, since their shapes follow from its arguments."""
