@@ -14,9 +14,8 @@ from kerascomp.arguments import as_count, as_strings
 from kerascomp.errors import KerascompError, needs
 from kerascomp.io.inputs import record_inputs, remembering_inputs
 from kerascomp.io.outputs import check_output
-from kerascomp.model.folder import load_model, save_model
+from kerascomp.model.folder import find_model_folder, load_model, save_model
 from kerascomp.model.identity import describe, fingerprint
-from kerascomp.model.locating import find_model_folder
 from kerascomp.model.resizing import limit_words
 from kerascomp.model.schema import COMPOSED, KNOWN, MISSING, SOURCES, SPELLED, Model
 from kerascomp.runtime.engines import convert_model

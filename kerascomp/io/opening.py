@@ -9,14 +9,13 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from kerascomp.errors import KerascompError
 from kerascomp.io.inputs import record_inputs
-from kerascomp.io.streams import JoinedStreams
 
 MAX_LINE_LENGTH = 4_000_000
 
@@ -71,9 +70,9 @@ def _decompressed(raw: io.BufferedReader, path: str | Path, stack: ExitStack) ->
     if start.startswith(b"\x1f\x8b"):
         return stack.enter_context(gzip.open(raw))
     if re.match(rb"BZh\d(1AY|\x17rE)", start):
-        return io.BufferedReader(JoinedStreams(raw, bz2.BZ2Decompressor))
+        return io.BufferedReader(_JoinedStreams(raw, bz2.BZ2Decompressor))
     if start.startswith(b"\xfd7zXZ"):
-        return io.BufferedReader(JoinedStreams(raw, lzma.LZMADecompressor))
+        return io.BufferedReader(_JoinedStreams(raw, lzma.LZMADecompressor))
     if not start.startswith(b"PK\x03\x04"):
         return raw
     archive = stack.enter_context(zipfile.ZipFile(raw))
@@ -87,6 +86,37 @@ def _decompressed(raw: io.BufferedReader, path: str | Path, stack: ExitStack) ->
         return stack.enter_context(archive.open(names[0]))
     except RuntimeError as error:  # a password, or a rare method of compression
         raise KerascompError(f"{path}: {error}; unpack it first") from error
+
+
+class _JoinedStreams(io.RawIOBase):
+    """The content of every stream in a file. Only NULs may stand between or after them.
+
+    Python's own readers of xz and bzip2 take a damaged later stream for padding, and end without an error.
+    """
+
+    def __init__(self, file: io.BufferedReader, make_decompressor: Callable[[], Any]) -> None:
+        self._file = file
+        self._make_decompressor = make_decompressor
+        self._decompressor = make_decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = b""
+        while not content:
+            data = b""
+            if self._decompressor.eof:
+                data = self._decompressor.unused_data
+                while not (data := data.lstrip(b"\0")):
+                    if not (data := self._file.read1()):
+                        return 0
+                self._decompressor = self._make_decompressor()
+            elif self._decompressor.needs_input and not (data := self._file.read1()):
+                raise EOFError("it ends within a stream")
+            content = self._decompressor.decompress(data, len(buffer))
+        buffer[: len(content)] = content
+        return len(content)
 
 
 def codec_name(encoding: str) -> str:

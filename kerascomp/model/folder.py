@@ -1,6 +1,7 @@
 """Model folders: JSON, NumPy arrays and LiteRT graphs, with checksums. The manual describes the format."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,12 +9,15 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from kerascomp.errors import KerascompError
+from kerascomp.io import hub
+from kerascomp.io.inputs import record_inputs
 from kerascomp.io.outputs import replacing
 from kerascomp.model.files import Content, measure
 from kerascomp.model.identity import SUMMARY, digest, fingerprint, summary, table_arrays, to_json
 from kerascomp.model.migration import FORMAT, checked_part, upgraded
 from kerascomp.model.pooling import TEXT_RULES, pooling_of
 from kerascomp.model.schema import SINGLE_STEPS, Model, Step, with_graph
+from kerascomp.vectors.formats.foreign import foreign_folder
 from kerascomp.vectors.quantised import Quantised
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import KeyIndex
@@ -24,7 +28,23 @@ _SHARED_PARTS = ("scales", "clusters", "codes", "centres", "codebooks", "basis")
 INDEXED_FROM = 200_000  # words; a smaller table's index of keys is built at once, and is not worth its room
 
 
-def is_model_folder(path: Path) -> bool:
+def find_model_folder(source: Any) -> Path | None:
+    """Return the local model folder for a source, or None if the source is of another kind.
+
+    Args:
+        source: Anything that `kerascomp.load` takes. `hf:OWNER/NAME[@revision]` is downloaded first.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return None
+    name = os.fspath(source)
+    folder = hub.download_model(name) if name.startswith(hub.PREFIX) else Path(name)
+    if not folder or not _is_model_folder(folder) or foreign_folder(folder):
+        return None
+    record_inputs(folder)
+    return folder
+
+
+def _is_model_folder(path: Path) -> bool:
     """Whether this is a model folder, or what is left of one."""
     return any((path / name).is_file() for name in (CONFIG, "words.json", "vectors.npy"))
 
