@@ -59,6 +59,11 @@ class Quantised:
         return len(self.places), len(self.basis)
 
     @property
+    def piece(self) -> int:
+        """The number of values that share a byte."""
+        return self.codebooks.shape[2]
+
+    @property
     def stages(self) -> list[tuple[int, int]]:
         """For each stage, where its codes start and how many places have some."""
         counts = self.counts.tolist()
@@ -140,6 +145,18 @@ Matrix = np.ndarray | Quantised  # float32 [rows, width], held in either way
 def some_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     """Return these rows, held as they were. Quantised ones share their codes with the whole matrix."""
     return replace(matrix, places=matrix.places[rows]) if isinstance(matrix, Quantised) else matrix[rows]
+
+
+def stored_matrix(arrays: Mapping[str, np.ndarray], layer: str) -> Matrix:
+    """Return the rows that a step's arrays hold for its `Rows` layer of this name."""
+    return Quantised.stored(arrays, f"{layer}.") or arrays[f"{layer}.rows"]
+
+
+def matrix_arrays(matrix: Matrix, layer: str) -> dict[str, np.ndarray]:
+    """Return the arrays that fill a `Rows` layer of this name: the reverse of `stored_matrix`."""
+    if isinstance(matrix, Quantised):
+        return matrix.arrays(f"{layer}.")
+    return {f"{layer}.rows": matrix if len(matrix) else np.zeros((1, matrix.shape[1]), np.float32)}
 
 
 def to_int8(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
