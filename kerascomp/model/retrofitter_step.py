@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kerascomp.model.hash_table import HashTable
-from kerascomp.model.schema import Step
+from kerascomp.model.schema import STORED, Step
+from kerascomp.vectors.quantised import Matrix, matrix_arrays, stored_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,18 @@ class RetrofitterStep:
     def by_hash(self) -> tuple[np.ndarray, np.ndarray]:
         """The hashes that have a slot, and those slots."""
         return HashTable.stored(self.step.arrays, "by_hash").entries()
+
+    @property
+    def targets(self) -> Matrix:
+        """The target vector in each slot."""
+        return stored_matrix(self.step.arrays, "singles")
+
+    def with_targets(self, targets: Matrix) -> Step:
+        """Return the step with other slots, which no word has yet."""
+        arrays = {name: array for name, array in self.step.arrays.items() if not name.startswith("singles.")}
+        config, none = self.step.config | {"count": len(targets)}, np.empty(0, np.int64)
+        step = replace(self.step, config=config, arrays=arrays | matrix_arrays(targets, "singles"))
+        return RetrofitterStep(RetrofitterStep(step).with_row_slots(none)).with_hash_slots(none, none)
 
     def row_slots(self, row_count: int) -> np.ndarray:
         """Return int32 [row_count]: the slot of each of the table's rows, or -1."""
@@ -56,3 +69,10 @@ class RetrofitterStep:
     def _with_index(self, name: str, keys: np.ndarray, slots: np.ndarray) -> Step:
         arrays = self.step.arrays | HashTable.build(keys, slots).arrays(name)
         return replace(self.step, config=self.step.config | {name: len(keys)}, arrays=arrays)
+
+
+def stored_step(vectors: Matrix, rows: np.ndarray) -> Step:
+    """Return the step that gives these rows of the table these vectors as they stand."""
+    config = {"dimension": vectors.shape[1], "strength": 1.0, "tower": None, "length": 0.0, "replaces": True}
+    step = RetrofitterStep(Step(STORED, config, {}, {})).with_targets(vectors)
+    return RetrofitterStep(step)._with_index("by_row", rows, np.arange(len(rows)))
