@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from kerascomp.embedder import Embedder, load
-from kerascomp.errors import needs
 from kerascomp.io.inputs import remembering_inputs
 from kerascomp.jobs.arguments import File, word_list
+from kerascomp.learning.shrink import job
 from kerascomp.learning.shrink.sizes import parse_size
 from kerascomp.model.schema import Model
 from kerascomp.vectors.languages import Language
@@ -44,8 +44,6 @@ def shrink(
         ['known']
     """
     budget, needed = parse_size(size), word_list(words, encoding)
-    with needs("shrinking"):
-        from kerascomp.learning.shrink import job
     model = load(source, limit=limit, encoding=encoding, case=case, language=language).model
     check_scale(model.table)
     return Embedder(job.shrink(model, budget, needed, _saved_size))

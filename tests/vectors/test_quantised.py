@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from kerascomp.layers.core.rows import Rows
 from kerascomp.layers.core.weights import get_arrays, set_arrays
-from kerascomp.learning.shrink.quantiser import Precision, quantise
+from kerascomp.learning.shrink.quantiser import Quantiser
 from kerascomp.vectors import quantised
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.quantised import Quantised, some_rows
@@ -38,7 +38,7 @@ def matrix():
 
 @pytest.fixture(scope="module")
 def small(matrix):
-    return quantise(matrix, np.arange(3000), np.arange(3000.0), Precision(3, (3000, 300)))
+    return Quantiser(limit=2400, piece=3).store(matrix, np.arange(3000)[::-1], stages=2)
 
 
 def test_python_and_the_layer_decode_as_worked_out_on_paper():
@@ -83,9 +83,15 @@ def test_small_directions_are_kept_as_well_as_large_ones(matrix, small):
     assert shares.max() < 0.1
 
 
-def test_the_size_is_known_in_advance(small):
-    size = sum(array.nbytes for name, array in small.arrays().items() if name != "counts")
-    assert size == Precision(3, (3000, 300)).size(20)
+def test_the_size_is_known_in_advance(matrix, small):
+    dry = Quantiser(limit=2400, piece=3, dry=True).store(matrix, np.arange(3000), stages=2)
+    assert [array.nbytes for array in dry.arrays().values()] == [a.nbytes for a in small.arrays().values()]
+    assert small.counts.tolist() == [3000, 300]
+
+
+@pytest.mark.parametrize("count", [0, 9])
+def test_a_few_rows_stay_exact(matrix, count):
+    assert np.array_equal(Quantiser(1000, 5).store(matrix[:count], np.arange(count)), matrix[:count])
 
 
 def test_neighbours_are_those_of_the_decoded_rows(matrix, small):

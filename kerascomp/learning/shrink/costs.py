@@ -10,7 +10,6 @@ from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
 _SAMPLE, _QUERIES, _AMONG, _NEIGHBOURS = 2000, 300, 20_000, 10
-_BANDS = 24
 
 
 def compare(full: Model, small: Model, kept: np.ndarray) -> dict[str, Any]:
@@ -19,19 +18,19 @@ def compare(full: Model, small: Model, kept: np.ndarray) -> dict[str, Any]:
     Args:
         full: The model before shrinking.
         small: The model after it.
-        kept: bool [the full model's words].
+        kept: The indices of the full model's words that stayed.
 
     Returns:
         `scores` for kept, dropped and unknown words: the mean cosine between the two models' vectors, the
         share of words that still have one, and the share of their ten nearest neighbours that stayed.
-        `cosines` has each group's percentiles, and `kept` the share of words kept up to each rank.
+        `cosines` has each group's percentiles, and `data` counts what was kept.
     """
     before, after = Inference(full), Inference(small)
     among = [small.table.words[word] for word in small.table.first_words()[:_AMONG]]
     spaces = [inference.look_up(among).vectors for inference in (before, after)]
     groups = {
         "kept words": _sample(full, kept),
-        "dropped words": _sample(full, ~kept),
+        "dropped words": _sample(full, np.delete(np.arange(len(full.table.words)), kept)),
         "unknown words": _made_up_compounds(full),
     }
     scores, percentiles = {}, {}
@@ -46,14 +45,14 @@ def compare(full: Model, small: Model, kept: np.ndarray) -> dict[str, Any]:
                 "have a vector": float(new.any(axis=1).mean()),
                 "neighbours kept": _neighbours_kept(spaces, old, new),
             }
-    ends = np.unique(np.geomspace(min(len(kept), 1000), len(kept), _BANDS).round().astype(int))
-    shares = [round(float(band.mean()), 3) for band in np.split(kept, ends[:-1])]
-    return {"scores": scores, "cosines": percentiles, "kept": {"ranks": ends.tolist(), "shares": shares}}
+    data = {"words": f"{len(kept):,} of {len(full.table.words):,}"}
+    if full.composer and small.composer and "grams" in full.composer.config:
+        data["n-grams"] = f"{small.composer.config['grams']:,} of {full.composer.config['grams']:,}"
+    return {"data": data, "scores": scores, "cosines": percentiles}
 
 
-def _sample(model: Model, chosen: np.ndarray) -> list[str]:
-    """Return some of the chosen words, evenly over their ranks."""
-    indices = np.flatnonzero(chosen)
+def _sample(model: Model, indices: np.ndarray) -> list[str]:
+    """Return some of the words at these indices, evenly over their ranks."""
     return [model.table.words[index] for index in indices[:: len(indices) // _SAMPLE + 1]]
 
 

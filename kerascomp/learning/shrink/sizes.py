@@ -1,11 +1,32 @@
-"""Sizes as people write them, in units of 10³, 10⁶ and 10⁹ bytes."""
+"""A model's size, and sizes as people write them, in units of 10³, 10⁶ and 10⁹ bytes."""
 
 import re
 from math import ceil
 
 from kerascomp.errors import KerascompError
+from kerascomp.model.folder import INDEXED_FROM
+from kerascomp.model.identity import table_arrays, to_json
+from kerascomp.model.schema import Model
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
+# Upper bounds for what is no weight: a folder's config and report, each step's graph, and a word's key.
+_FOLDER, _COMPOSER, _RETROFITTER, _KEY = 200_000, 700_000, 150_000, 20
+
+
+def weights_size(model: Model) -> int:
+    """Return the bytes of a model's arrays, each counted once however many steps share it."""
+    arrays = [*table_arrays(model).values(), *(a for s in model.steps.values() for a in s.arrays.values())]
+    return sum({id(array): array.nbytes for array in arrays}.values())
+
+
+def estimated_size(model: Model) -> int:
+    """Return about the bytes of a model's folder, and rather more, without converting or saving it."""
+    table = model.table
+    texts = [table.words, [(step.config, step.record) for step in model.steps.values()]]
+    keys = _KEY * len(table.words) * (len(table.words) >= INDEXED_FROM)
+    order = 0 if table.order is None else table.order.nbytes
+    graphs = _COMPOSER * bool(model.composer) + _RETROFITTER * len(model.retrofitters)
+    return weights_size(model) + len(to_json(texts, separators=(",", ":"))) + keys + order + graphs + _FOLDER
 
 
 def parse_size(size: int | float | str) -> int:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from kerascomp import KerascompError
 from kerascomp.exporters.tflite_caller import Caller
 from kerascomp.jobs.shrink import folder_size
 from kerascomp.learning.shrink.job import shrink
+from kerascomp.model.pooling import distilled_pooling
 from kerascomp.vectors.quantised import Quantised
 from kerascomp.vectors.table import unit
 from tests.export_cases import WORDS, assert_close
@@ -70,7 +72,7 @@ def test_the_record_and_the_report_say_what_it_cost(folder, small, complete):
     kept = record["scores"]["kept words"]
     assert kept["cosine"] == pytest.approx(cosines(small, complete, small.words).mean(), abs=0.005)
     assert record["scores"]["dropped words"]["neighbours kept"] < kept["neighbours kept"] < 1
-    assert "Words kept" in (folder / "report.html").read_text()
+    assert "Cosine to the full model" in (folder / "report.html").read_text()
 
 
 def test_the_tflite_export_stays_small_and_agrees_with_python(small, tmp_path):
@@ -128,6 +130,16 @@ def test_a_size_that_is_too_small_is_refused_with_one_that_works(tmp_path):
     assert small.words[-1] == "w19999"
     with pytest.raises(KerascompError, match="too small"):
         kerascomp.shrink(table, f"{float(smallest) - 0.1:.1f}MB", words=["w19999"])
+
+
+def test_a_distilled_model_keeps_its_lengths_and_its_pooling():
+    words, vectors = random_table(20_000)
+    model = kerascomp.load((words, vectors * np.geomspace(0.1, 3, 20_000)[:, None])).model
+    full = kerascomp.Embedder(replace(model, pooling=distilled_pooling(model)))
+    small, texts = kerascomp.shrink(full, "1MB"), ["w1 w19000", "w5000 w10 w12000"]
+    lengths = [np.linalg.norm(each.embed(small.words), axis=1) for each in (small, full)]
+    assert lengths[0] == pytest.approx(lengths[1], rel=1e-4)
+    assert np.sum(small.embed_texts(texts) * full.embed_texts(texts), axis=1).min() > 0.95
 
 
 def test_a_model_that_fits_is_not_changed():
