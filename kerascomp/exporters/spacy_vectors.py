@@ -176,7 +176,7 @@ class ComposingVectors(BaseVectors):
         self._shape, self.n_keys = (model.table.row_count, model.table.dimension), len(model.table.words)
         self._cache = {}
         for word in model.table.words:  # as in spaCy's own pipelines, so that every key has its word for good
-            self.strings.add(word, allow_transient=False)
+            self.strings.add(word, allow_transient=False)  # type: ignore[call-arg]
         for stale in ("data", "_table"):
             self.__dict__.pop(stale, None)
 

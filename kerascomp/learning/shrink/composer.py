@@ -40,7 +40,7 @@ def small_composer(model: Model, quantiser: Quantiser) -> Step:
 
 def _without_unused_forms(step: Step) -> Step:
     """Drop the splitter's spellings of the words that are gone."""
-    used = (step.arrays["splitter.words"].reshape(-1, 2) >= 0).any(axis=1)
+    used = np.maximum(*step.arrays["splitter.words"].reshape(-1, 2).T) >= 0
     used[0] = True  # a splitter is never empty
     hashes, forms = HashTable.stored(step.arrays, "splitter.index").entries()
     index = HashTable.build(hashes[used[forms]], np.cumsum(used)[forms[used[forms]]] - 1)

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from kerascomp import KerascompError
 from kerascomp.exporters.tflite_caller import Caller
 from kerascomp.jobs.shrink import folder_size
 from kerascomp.learning.shrink.job import shrink
+from kerascomp.learning.shrink.pruning import Pruner
+from kerascomp.learning.shrink.quantiser import Quantiser
 from kerascomp.model.pooling import distilled_pooling
 from kerascomp.vectors.quantised import Quantised
 from kerascomp.vectors.table import unit
@@ -111,6 +114,25 @@ def test_a_mapped_model_keeps_both_spaces_and_its_layers_agree_with_python(compo
     assert cosines(small, full, nouns[:200]).mean() > 0.97 > cosines(composed, full, nouns[:200]).mean()
     assert cosines(small, full, UNKNOWN).mean() > 0.85
     assert_close(WordEmbedding.from_model(small.model)(np.array(words, object)), small.embed(words))
+
+
+def test_the_commonest_parts_keep_their_own_matrices():
+    sample = kerascomp.load("sample:de")
+    narrow = sample.words, sample.embed(sample.words)[:, :12]
+    full = kerascomp.train_composer(narrow, method="fulllex", epochs=1)
+    small = Pruner(full.model, np.empty(0, int)).cut(Quantiser(limit=len(full.words), piece=2))
+    counts = [model.composer.config["composer"]["modifiers"] for model in (small, full.model)]
+    assert 0 < counts[0] < counts[1]
+    assert cosines(kerascomp.Embedder(small), full, UNKNOWN[:2]).min() > 0.9
+
+
+def test_a_folder_of_the_first_format_is_cut_like_any_other():
+    full = kerascomp.load(Path(__file__).parents[2] / "format_1/model")
+    limit = len(full.words) - 10
+    small = kerascomp.Embedder(Pruner(full.model, np.empty(0, int)).cut(Quantiser(limit, piece=2)))
+    assert len(small.words) < len(full.words)
+    assert cosines(small, full, small.words).mean() > 0.95
+    assert cosines(small, full, ["Wasserhaus", "Geschichtte"]).min() > 0.8
 
 
 def test_without_a_composer_only_the_retrofitted_table_is_stored(retrofitted):
