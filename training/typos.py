@@ -18,7 +18,7 @@ from symspellpy import SymSpell, Verbosity
 import kerascomp
 from kerascomp import Embedder
 from kerascomp.io.lines import read_lines
-from kerascomp.learning.compose.typos.index import spelled_words
+from kerascomp.learning.compose.corrector import spelled_words
 from kerascomp.vectors.table import unit
 from training.misspelling import misspell, noise
 from training.recipes import print_table

@@ -15,13 +15,12 @@ from kerascomp.layers.unknown.featuriser import Featuriser
 from kerascomp.layers.unknown.speller import Speller
 from kerascomp.layers.unknown.splitter import Splitter
 from kerascomp.learning.compose import trainers
+from kerascomp.learning.compose.corrector import protect, with_corrector
 from kerascomp.learning.compose.examples import TrainingWords, listed_triples
 from kerascomp.learning.compose.mining.mine import Mined, mine
 from kerascomp.learning.compose.preparation import Task, build_featuriser
-from kerascomp.learning.compose.protection import protect
 from kerascomp.learning.compose.settings import METHODS, settings_for
 from kerascomp.learning.compose.spelling import build_speller, nearest_spellings
-from kerascomp.learning.compose.typos.corrector import with_corrector
 from kerascomp.learning.compose.validation import validate
 from kerascomp.learning.exclusion import Excluded
 from kerascomp.learning.fitting import seeded

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 
 import kerascomp
 from kerascomp.layers import WordVectors
-from kerascomp.layers.unknown.edit_costs import edit_costs
-from kerascomp.learning.compose.protection import protect
-from kerascomp.learning.compose.typos.corrector import rebuild
-from kerascomp.learning.compose.typos.slips import Slip, find_slips, learn_costs
-from kerascomp.model.typos import ALPHABET, DROPPED, INSERTED, KINDS, REPLACED, SWAPPED
+from kerascomp.layers.unknown.typo_index import edit_costs
+from kerascomp.learning.compose.corrector import protect, rebuild
+from kerascomp.learning.compose.slips import Slip, find_slips, learn_costs
+from kerascomp.model.constants import ALPHABET, DROPPED, INSERTED, KINDS, REPLACED, SWAPPED
 from kerascomp.vectors.hashing import code_points
 from training.misspelling import misspell, noise
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from kerascomp.learning.compose.mining.cuts import Cuts
 from kerascomp.learning.compose.mining.form_scores import score_forms
-from kerascomp.learning.compose.typos.slips import Slip, find_slips, learn_costs
+from kerascomp.learning.compose.slips import Slip, find_slips, learn_costs
 from kerascomp.model.constants import ENDING_CONTEXT, SHORTEST_STEM, SPLIT_THRESHOLD
 from kerascomp.model.stems import Ending, Stems
 from kerascomp.model.table_words import TableWords, best_of_each, has_digit

@@ -1,1 +1,1 @@
-"""What the corrector learns from a table: the words to correct to, and how people mistype them."""
+"""Old names, until their users have moved."""

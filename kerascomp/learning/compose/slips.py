@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerascomp.model.typos import ALPHABET, DROPPED, INSERTED, KINDS, NAT, REPLACED, SWAPPED
+from kerascomp.model.constants import ALPHABET, DROPPED, INSERTED, KINDS, NAT, REPLACED, SWAPPED
 from kerascomp.vectors.hashing import code_points
 
 _FREQUENT, _RARE = 20_000, 300_000  # how many words may be meant, and how many may be their typos

@@ -1,0 +1,171 @@
+"""Gives a composer step its `Corrector`: the words to correct to, and those that are never corrected."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from kerascomp.learning.compose.slips import find_slips
+from kerascomp.model.constants import BUCKET_WIDTH, ENTRY_RANGE, FINGERPRINTS, MAX_TYPO_LENGTH, NAT
+from kerascomp.model.hash_table import HashTable
+from kerascomp.model.schema import Model, Step
+from kerascomp.runtime.inference import Inference
+from kerascomp.vectors.hashing import POWERS, code_points, hash_words
+
+WORDS, TWO_EDITS = 100_000, 40_000
+
+# See `Corrector`. One set serves every table, since frequencies, slips and letters come from the table.
+_WEIGHTS = {
+    "slip": 1.0,
+    "last": 1.2,
+    "compound": 3.0,
+    "part_cap": -8.5,
+    "split": 1.3,
+    "inner": -8.5,
+    "ending": -4.2,
+    "ending_cap": -12.5,
+    "letters": 0.8,
+    "length": 3.35,
+    "new": 1.3,
+    "floor": -28.5,
+    "clear": 0.75,
+}
+_PROTECTED = "corrector.protected"
+
+
+# Letters of alphabets and their accents. In other scripts one character more or less is another word.
+_SPELLED = re.compile(rf"(?:(?=[\0-\u1fff])[^\W\d_]|[\u0300-\u036f]){{3,{MAX_TYPO_LENGTH}}}")
+_TWO_EDITS = 6  # the letters that a word needs, to be found with two of them left out
+_EVERYDAY_WORDS, _TYPO_RARITY = 30_000, 3.0
+_LOAD = 0.55
+
+
+def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: int = WORDS) -> Step:
+    """Return the step with a corrector.
+
+    Args:
+        step: A composer step whose method reads letters.
+        keys: The folded words of its table.
+        costs: What `learn_costs` gave.
+        words: How many of the most frequent words a typo may be corrected to.
+    """
+    nothing = HashTable.build(np.empty(0, np.int64)).arrays(_PROTECTED)
+    config = step.config | {"corrector": {"protected": 0, "weights": dict(_WEIGHTS)}}
+    step = replace(step, config=config, arrays=step.arrays | nothing | {"corrector.index.costs": costs})
+    return rebuild(step, keys, words)
+
+
+def rebuild(
+    step: Step,
+    keys: Sequence[str],
+    words: int = WORDS,
+    two_edits: int = TWO_EDITS,
+    protect: Iterable[str] = (),
+) -> Step:
+    """Return the step with a new index of the words to correct to. A step without a corrector stays as it is.
+
+    Args:
+        step: A composer step.
+        keys: The folded words of its table, which may have changed since training.
+        words: How many of the first plain words a typo may be corrected to. Each takes about 80 bytes.
+        two_edits: How many of those are also found with two letters dropped or replaced, for 200 more.
+        protect: More folded words that are never corrected.
+    """
+    if "corrector" not in step.config:
+        return step
+    entries = dict(islice(spelled_words(keys).items(), min(words, ENTRY_RANGE)))
+    arrays = index_arrays(entries, two_edits)
+    sizes = {
+        "entries": len(arrays["words"]),
+        "letters": len(arrays["letters"]),
+        "buckets": len(arrays["buckets"]),
+    }
+    step = replace(
+        step,
+        config=step.config | {"corrector": step.config["corrector"] | {"index": sizes}},
+        arrays=step.arrays | {f"corrector.index.{name}": array for name, array in arrays.items()},
+    )
+    return with_protected(step, protect)
+
+
+def with_protected(step: Step, keys: Iterable[str]) -> Step:
+    """Return a step that has a corrector, with these folded words added to those that it never corrects."""
+    old = HashTable.stored(step.arrays, _PROTECTED).entries()[0]
+    hashes = np.union1d(old, hash_words(list(keys)))
+    if len(hashes) == len(old):
+        return step
+    config = step.config | {"corrector": step.config["corrector"] | {"protected": len(hashes)}}
+    return replace(step, config=config, arrays=step.arrays | HashTable.build(hashes).arrays(_PROTECTED))
+
+
+def protect(model: Model, words: Iterable[str]) -> Model:
+    """Return a model that takes none of these words for a typo.
+
+    If it takes none for one already, it is returned as it is, which spares its composer a new conversion.
+
+    Args:
+        model: Any model.
+        words: Words of a lexicon or of the user's lists. The table need not have them.
+    """
+    if not model.composer or "corrector" not in model.composer.config:
+        return model
+    unknown = model.vocabulary.lacking(list(dict.fromkeys(words)))
+    corrected = Inference(model).unknown(unknown).corrected
+    keys = [model.vocabulary.fold(word) for word, wrong in zip(unknown, corrected, strict=True) if wrong]
+    return replace(model, composer=with_protected(model.composer, keys)) if keys else model
+
+
+def spelled_words(keys: Sequence[str]) -> dict[str, int]:
+    """Return the keys that are plain words, each with the index of its most frequent form."""
+    first: dict[str, int] = {}
+    for word, key in enumerate(keys):
+        first.setdefault(key, word)
+    return {key: word for key, word in first.items() if _SPELLED.fullmatch(key)}
+
+
+def index_arrays(entries: dict[str, int], two_edits: int) -> dict[str, np.ndarray]:
+    """Return the weights of a `TypoIndex`, but for its `costs`.
+
+    Args:
+        entries: The words to correct to, as `spelled_words` gives them.
+        two_edits: How many of the first are also found with two letters dropped or replaced.
+    """
+    entries = entries or {"": np.iinfo(np.int32).max}  # a weight cannot be empty
+    keys, words = list(entries), np.array(list(entries.values()), np.int32)
+    sizes = np.array([len(key) for key in keys])
+    letters = np.frombuffer("\0".join([*keys, ""]).encode("utf-16-le"), np.int16)
+    # Further down a table, ever more of the words are names, foreign words and typos, which few people mean.
+    rarities = np.log(words + 100.0) + 1.5 * np.log1p(words / _EVERYDAY_WORDS)
+    typos = {slip.typed for slip in find_slips(keys)}
+    rarities += _TYPO_RARITY * np.array([key in typos for key in keys])
+    rarities = np.rint(NAT * rarities).astype(np.int32)
+
+    hashes, owners, depths = (
+        np.concatenate(column) for column in zip(*_deletions(keys, sizes, two_edits), strict=True)
+    )
+    count = int(len(hashes) / BUCKET_WIDTH / _LOAD) | 1  # odd, so that a hash's high bits count
+    buckets, fingerprints = hashes % count, hashes % FINGERPRINTS
+    # A bucket that overflows keeps its likeliest words.
+    order = np.argsort((buckets * 64 * NAT + rarities[owners] + 3 * NAT * depths) * ENTRY_RANGE + owners)
+    buckets, cells = buckets[order], (fingerprints * ENTRY_RANGE + owners)[order]
+    distinct = np.r_[True, (buckets[1:] != buckets[:-1]) | (cells[1:] != cells[:-1])]
+    buckets, cells = buckets[distinct], cells[distinct]
+    places = np.arange(len(buckets)) - np.searchsorted(buckets, buckets)
+    table, fits = np.full((count, BUCKET_WIDTH), -1, np.int32), places < BUCKET_WIDTH
+    table[buckets[fits], places[fits]] = cells[fits]
+    starts = np.r_[0, np.cumsum(sizes + 1)].astype(np.int32)
+    return {"words": words, "rarities": rarities, "letters": letters, "starts": starts, "buckets": table}
+
+
+def _deletions(keys: list[str], sizes: np.ndarray, two_edits: int) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield the hashes of keys with some letters left out, the keys' positions, and how many letters."""
+    for size in np.unique(sizes).tolist():
+        owners = np.flatnonzero(sizes == size)
+        codes = code_points([keys[owner] for owner in owners])[:, :size].astype(np.int64)
+        for depth in range(min(size, 2 if size >= _TWO_EDITS else 1) + 1):
+            chosen = owners < (two_edits if depth == 2 else len(keys))
+            for kept in combinations(range(size), size - depth):
+                hashes = codes[chosen][:, list(kept)] @ POWERS[: size - depth]
+                yield hashes, owners[chosen], np.full(len(hashes), depth)
