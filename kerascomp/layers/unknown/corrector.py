@@ -9,7 +9,7 @@ import tensorflow as tf
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, word_hashes
 from kerascomp.layers.unknown.shapes import column
-from kerascomp.layers.unknown.speller import has_digits, log_frequency
+from kerascomp.layers.unknown.speller import log_frequency
 from kerascomp.layers.unknown.splitter import HEAD, MODIFIER, Halves, Split, Splitter
 from kerascomp.layers.unknown.typo_index import Match, TypoIndex
 
@@ -20,6 +20,9 @@ _MAX_COST = 24.0  # about four edits: a word that is further away is no match, h
 _LARGE_TABLE = 400_000  # words, from which a table lacks few that are in use
 _DOUBT = 0.6  # how fast doubt fades, as a typo loses by more
 _CLOSE = 8.0  # how far a typo may lose and still be the runner-up
+
+# The weights that older models lack, at the values that give their answers.
+_BEFORE_FORMAT_3 = {"clear_ending": -_NEVER, "clear_many": -_NEVER}
 
 
 class Correction(NamedTuple):
@@ -56,8 +59,12 @@ class Corrector(keras.layers.Layer):
     def __init__(self, index: dict[str, int], protected: int, weights: dict[str, float]) -> None:
         super().__init__()
         self.index, self.protected = TypoIndex(**index), HashIndex(protected)
-        self.scale = dict(weights)
+        self.scale = _BEFORE_FORMAT_3 | weights
         self.built = True
+
+    def doubts(self, split: Split, keys: tf.Tensor) -> tf.Tensor:
+        """Return bool [n]: whether a split is so weak that the word may rather be a typo."""
+        return split.score < tf.where(split.parts[:, 2] >= 0, self.scale["clear_many"], self.scale["clear"])
 
     def correct(
         self,
@@ -97,7 +104,7 @@ class Corrector(keras.layers.Layer):
         new = tf.maximum(new, tf.where(word_odds > 0, scale["floor"], _NEVER))
         inflection = tf.minimum(inflection, scale["ending_cap"]) + scale["ending"]
         rival = tf.maximum(tf.maximum(new, inflection), self._compound(split))
-        allowed = (self.protected(word_hashes(keys)) < 0) & ~has_digits(keys)
+        allowed = self.protected(word_hashes(keys)) < 0
         is_typo = allowed & (tf.reduce_max(scores, axis=1) > rival) & (tf.gather(match.costs, best) > 0)
         margin = tf.where(allowed, scores[:, 0] - rival, _NEVER)
         runner_up = tf.where((margin > -_CLOSE) & (scores[:, 0] > inflection), match.words[::_SPANS], -1)

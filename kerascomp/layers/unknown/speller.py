@@ -11,17 +11,19 @@ from kerascomp.layers.core.letters import lengths, prefix_hashes, span_hashes
 from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.layers.unknown.shapes import column
 from kerascomp.layers.unknown.splitter import HEAD, Splitter
-from kerascomp.model.constants import ENDING_CONTEXT, LONGEST_ENDING, SHORTEST_STEM
+from kerascomp.model.constants import ENDING_CONTEXT, LONGEST_ENDING, SHORTEST_STEM, ZIPF_OFFSET
 
 ODDS_STEP, ODDS_ZERO = 1 / 16, 256  # a trigram's log odds are kept as the integer odds / STEP + ZERO
 UNSEEN_ODDS = -5.0
 ANY_STEM = 1  # added to the hash of an ending that is stored without its stem's last letters
 _FAR = 1e12
+# A word that lacks so many last letters must be so many times more frequent than one that lacks any one.
+_CUT_OFF = {2: 30.0, 3: 300.0}
 
 
 def log_frequency(words: tf.Tensor) -> tf.Tensor:
     """Return the log frequency of words, up to a constant, from their indices by Zipf's law."""
-    return -tf.math.log(tf.cast(words + 100, tf.float32))
+    return -tf.math.log(tf.cast(words + ZIPF_OFFSET, tf.float32))
 
 
 def has_digits(keys: tf.Tensor) -> tf.Tensor:
@@ -34,7 +36,7 @@ def deletions(keys: tf.Tensor) -> tf.Tensor:
     prefixes, positions = prefix_hashes(keys), tf.range(tf.shape(keys)[1])
     # Dividing by the base once moves all later letters one place forward.
     hashes = prefixes[:, :-1] + span_hashes(prefixes[:, 1:], prefixes[:, -1:], tf.ones_like(positions))
-    return hashes * tf.cast((keys > 0) & (column(lengths(keys)) >= 5), tf.int64)
+    return hashes * tf.cast((keys > 0) & (column(lengths(keys)) > SHORTEST_STEM), tf.int64)
 
 
 class Speller(keras.layers.Layer):
@@ -42,13 +44,15 @@ class Speller(keras.layers.Layer):
 
     Args:
         trigrams: How much likelier each letter trigram is in the table than by chance.
-        typos: Maps frequent words with one letter left out back to those words. A model with a `Corrector`
-            leaves it empty.
         endings: Maps each productive ending, with the last letters of its stems, to −log of the share of such
             stems that take it, in steps of `ODDS_STEP`.
+        typos: Only in models from before the `Corrector`: maps frequent words with one letter left out
+            back to those words.
     """
 
-    def __init__(self, trigrams: HashIndex, typos: HashIndex, endings: HashIndex | None = None) -> None:
+    def __init__(
+        self, trigrams: HashIndex, endings: HashIndex | None = None, typos: HashIndex | None = None
+    ) -> None:
         super().__init__()
         self.trigrams, self.typos, self.endings = trigrams, typos, endings
         self.built = True
@@ -98,15 +102,18 @@ class Speller(keras.layers.Layer):
 
     def _similar(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> tf.Tensor:
         prefixes, shorter = prefix_hashes(keys), deletions(keys)
-        stem_sizes = column(lengths(keys)) - tf.constant([2, 3])
+        stem_sizes = column(lengths(keys)) - tf.constant(list(_CUT_OFF))
         stems = tf.gather(prefixes, tf.maximum(stem_sizes, 0), batch_dims=1) * tf.cast(
-            stem_sizes >= 4, tf.int64
+            stem_sizes >= SHORTEST_STEM, tf.int64
         )
-        shortened = splitter.find(tf.concat([stems, shorter], axis=1), HEAD, limit)[0]
-        mistyped = self.typos(tf.concat([prefixes[:, -1:], shorter], axis=1))
-        words = tf.concat([shortened, mistyped], axis=1)
-        # A word must be far more frequent to win from further away.
-        costs = tf.pad([30.0, 300.0], [[0, tf.shape(words)[1] - 2]], constant_values=1.0)
-        ranks = tf.where((words >= 0) & (words < limit), tf.cast(words + 100, tf.float32) * costs, _FAR)
+        words = splitter.find(tf.concat([stems, shorter], axis=1), HEAD, limit)[0]
+        if self.typos is not None and self.typos.count:
+            words = tf.concat([words, self.typos(tf.concat([prefixes[:, -1:], shorter], axis=1))], axis=1)
+        costs = tf.pad(
+            list(_CUT_OFF.values()), [[0, tf.shape(words)[1] - len(_CUT_OFF)]], constant_values=1.0
+        )
+        ranks = tf.where(
+            (words >= 0) & (words < limit), tf.cast(words + ZIPF_OFFSET, tf.float32) * costs, _FAR
+        )
         best = tf.gather(words, tf.argmax(-ranks, axis=1, output_type=tf.int32), batch_dims=1)
         return tf.where(best < limit, best, -1)

@@ -16,8 +16,12 @@ from kerascomp.vectors.hashing import hash_words
 MODIFIER, HEAD = 0, 1
 _NEVER = -1e4
 _EXTRA_PART_COST = 1.0
+_SHORTEST_PART = 3  # letters, of a guess or of one of many parts: shorter ones turn up anywhere
+_NEAR_MISS = 1.0  # how far a cut may fail and still be a guess
+_LONG, _PER_LETTER = 16, 0.3  # beyond this length, each letter adds so much to the odds of many parts
 _REFUTED = 10 * _NEVER  # the score of a known word that only looks like a compound
 _CONFIRMED = 2.0  # added to that of a known compound
+_KNOWN_CUT = 4.0  # and to that of the cut where its vector shows it to be joined
 _ALL_WORDS = np.iinfo(np.int32).max
 
 
@@ -50,9 +54,10 @@ class Splitter(keras.layers.Layer):
 
     Args:
         forms: The number of spellings that parts may have.
-        verdicts: Whether it stores what the table's vectors say of known words: 1 for a compound, and -1
-            for a word that only looks like one (`Controller`). A verdict also holds for the word with one or
-            two more letters.
+        verdicts: Whether it stores what the table's vectors say of known words: for a compound the position
+            of its cut, or 1 if that is not known, and -1 for a word that only looks like one (`Controller`).
+            A verdict also holds for the word with one or two more letters.
+        shared_letters: Whether two parts may share the letter where they meet: `natt` + `tåg` is `nattåg`.
 
     >>> from kerascomp.vectors.hashing import code_points
     >>> splitter = Splitter(2).fill(["apfel", "baum"], np.array([[7, 7], [9, 9]]), np.zeros((2, 2)))
@@ -60,9 +65,11 @@ class Splitter(keras.layers.Layer):
     [[7, 9, -1, -1, -1, -1]]
     """
 
-    def __init__(self, forms: int, verdicts: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, forms: int, verdicts: bool = False, shared_letters: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**{"dtype": "float32"} | kwargs)
-        self.index = HashIndex(forms)
+        self.index, self.shared_letters = HashIndex(forms), shared_letters
         fixed = {"initializer": "zeros", "trainable": False}
         size = max(forms, 1)
         self.words = self.add_weight(name="words", shape=(2 * size,), dtype="int32", **fixed)
@@ -99,27 +106,36 @@ class Splitter(keras.layers.Layer):
         fronts = self.index(_without_separator(prefixes, separated))
         modifiers, modifier_scores = self._in_role(fronts, MODIFIER, limit)
         heads, head_scores = self.find(span_hashes(prefixes, prefixes[:, -1:], cuts), HEAD, limit)
+        if self.shared_letters:
+            modifiers, modifier_scores = _with_shared_letter(keys, modifiers, modifier_scores)
         modifier_scores += _cut_scores(separated, (cuts >= 2) & (size - cuts >= 2))
         scores = modifier_scores + head_scores
+        if self.verdicts is not None:
+            verdict = self._verdict(fronts, size)
+            scores += _KNOWN_CUT * tf.cast(cuts == column(verdict), tf.float32)
 
         cut = tf.argmax(scores, axis=1, output_type=tf.int32)
         best = tf.reduce_max(scores, axis=1)
         parts = [_pick(modifiers, cut), _pick(heads, cut)]
         ends = [cut - _pick(tf.cast(separated, tf.int32), cut), size[:, 0]]
-        close = (best > SPLIT_THRESHOLD - 1) & (tf.minimum(cut, size[:, 0] - cut) >= 3)
+        close = (best > SPLIT_THRESHOLD - _NEAR_MISS) & (tf.minimum(cut, size[:, 0] - cut) >= _SHORTEST_PART)
         guess = tf.where(column(close), tf.stack(parts, axis=1), -1)
         if self.verdicts is not None:
-            # The longest of the word's last three prefixes that has a verdict decides.
-            forms = tf.gather(fronts, tf.maximum(size - np.arange(3, dtype=np.int32), 0), batch_dims=1)
-            verdicts = tf.cast(tf.gather(self.verdicts.value, tf.maximum(forms, 0)), tf.int32)
-            verdict = tf.reduce_sum(tf.where(forms >= 0, verdicts * [4, 2, 1], 0), axis=1)
             best = tf.where(verdict < 0, _REFUTED, tf.where(verdict > 0, best + _CONFIRMED, best))
         return _split(best, parts, ends), Halves(guess, modifier_scores, head_scores)
 
     def in_more(self, keys: tf.Tensor, split: Split, limit: Any) -> Split:
         """Return `split`, with up to `MAX_PARTS` parts for the long words that have no cut in two."""
-        retry = (split.parts[:, 0] < 0) & (split.score > _REFUTED) & (lengths(keys) >= 9)
+        retry = (split.parts[:, 0] < 0) & (split.score > _REFUTED) & (lengths(keys) >= 3 * _SHORTEST_PART)
         return on_rows(retry, lambda rest: self._in_many(rest, limit), [keys], split)
+
+    def _verdict(self, fronts: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+        """Return the verdict of the longest of each word's last three prefixes that has one, or 0."""
+        assert self.verdicts is not None
+        forms = _pick(fronts, tf.maximum(size - np.arange(3, dtype=np.int32), 0))
+        verdicts = tf.cast(tf.gather(self.verdicts.value, tf.maximum(forms, 0)), tf.int32)
+        verdicts = tf.where(forms >= 0, verdicts, 0)
+        return _pick(verdicts, tf.argmax(tf.cast(verdicts != 0, tf.int32), axis=1, output_type=tf.int32))
 
     def _in_role(self, forms: tf.Tensor, role: Any, limit: Any) -> tuple[tf.Tensor, tf.Tensor]:
         places = 2 * tf.maximum(forms, 0) + role
@@ -141,7 +157,7 @@ class Splitter(keras.layers.Layer):
         fenced = (tf.expand_dims(separated, 2) | (start == 0)) & (
             tf.expand_dims(separated, 1) | (stop == size)
         )
-        spans = (stop <= size) & (stop - start >= tf.where(fenced, 1, 3))
+        spans = (stop <= size) & (stop - start >= tf.where(fenced, 1, _SHORTEST_PART))
         word, first, last = tf.unstack(tf.cast(tf.where(spans), tf.int32), num=3, axis=1)
         at = word * tf.size(positions)
         through = tf.gather(tf.reshape(_without_separator(prefixes, separated), [-1]), at + last)
@@ -168,7 +184,9 @@ class Splitter(keras.layers.Layer):
             ends.append(tf.where(going, after - _pick(tf.cast(separated, tf.int32), after), -1))
             cut = tf.where(going, after, cut)
         # The first two parts are free, and the longer a word, the less likely it is to be simple.
-        allowance = 2 * _EXTRA_PART_COST + 0.3 * tf.cast(tf.maximum(size[:, 0] - 16, 0), tf.float32)
+        allowance = 2 * _EXTRA_PART_COST + _PER_LETTER * tf.cast(
+            tf.maximum(size[:, 0] - _LONG, 0), tf.float32
+        )
         return _split((rest[:, :1] + allowance)[:, 0], parts, ends)
 
     def compute_output_spec(self, keys: keras.KerasTensor, words: int = 0) -> dict[str, keras.KerasTensor]:
@@ -176,7 +194,21 @@ class Splitter(keras.layers.Layer):
         return {name: keras.KerasTensor((keys.shape[0], width), "int32") for name, width in widths.items()}
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"forms": self.index.count, "verdicts": self.verdicts is not None}
+        return super().get_config() | self.arguments
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The constructor's arguments, as a composer step's config holds them."""
+        verdicts = self.verdicts is not None
+        return {"forms": self.index.count, "verdicts": verdicts, "shared_letters": self.shared_letters}
+
+
+def _with_shared_letter(keys: tf.Tensor, words: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Between two equal letters, let the modifier include the second one, if it scores better so."""
+    is_doubled = tf.pad(keys, [[0, 0], [1, 0]]) == tf.pad(keys, [[0, 0], [0, 1]])
+    next_words, next_scores = (tf.pad(values[:, 1:], [[0, 0], [0, 1]]) for values in (words, scores))
+    is_better = is_doubled & (next_scores > scores)
+    return tf.where(is_better, next_words, words), tf.where(is_better, next_scores, scores)
 
 
 def _follows_separator(keys: tf.Tensor) -> tf.Tensor:

@@ -19,6 +19,9 @@ from kerascomp.layers.unknown.splitter import Halves, Split, Splitter
 from kerascomp.model.constants import MAX_LENGTH, MAX_PARTS
 from kerascomp.model.schema import COMPOSED, MISSING, SPELLED, Step
 
+_SHORTEST_WORD = 3  # letters; a shorter word's spelling says nothing
+_NEARLY_A_TYPO = 0.5  # the doubt from which a word's nearest word says more than a cut that just failed
+
 Reading = dict[str, tf.Tensor]
 VectorsOf = Callable[[tf.Tensor], tf.Tensor]
 
@@ -50,14 +53,12 @@ class UnknownWords(Featuriser):
         super().__init__(settings, **kwargs)
         # Bound methods are not tracked, so the table is not saved a second time as a part of this layer.
         self.vectors_of = table.__call__
-        self.splitter = Splitter(settings["forms"], settings.get("verdicts", False))
+        self.splitter = Splitter(**_named(settings, "forms", "verdicts", "shared_letters"))
         kind = composers.for_method(settings["method"])
         self.composer = kind(settings["dimension"], **settings["composer"])
         if self.spells:
-            indexes = [
-                HashIndex(settings[name]) for name in ("trigrams", "typos", "endings") if name in settings
-            ]
-            self.speller = Speller(*indexes)
+            sizes = _named(settings, "trigrams", "endings", "typos")
+            self.speller = Speller(**{name: HashIndex(size) for name, size in sizes.items()})
         self.corrector = Corrector(**settings["corrector"]) if "corrector" in settings else None
 
     @classmethod
@@ -72,12 +73,14 @@ class UnknownWords(Featuriser):
         vectors = self.assemble(reading, reading["rows"], self.vectors_of)
         return {"vectors": vectors} | {name: reading[name] for name in ("source", "parts", "meant", "keys")}
 
-    def read(self, keys: tf.Tensor, limit: tf.Tensor | int) -> Reading:
+    def read(self, keys: tf.Tensor, limit: tf.Tensor | int, spell: tf.Tensor | bool = True) -> Reading:
         """Decide from their letters what words consist of. This half reads no vector.
 
         Args:
             keys: Folded words, as padded code points [n, length].
             limit: Only the table's first so many words may be parts.
+            spell: Whether to read the words that have no split. That is the costly part; without it they are
+                missing.
 
         Returns:
             Each word's `source`, `parts` and `meant`, the table `rows` [n, any] that its vector is made from,
@@ -85,17 +88,20 @@ class UnknownWords(Featuriser):
         """
         keys = _readable(keys)
         split, halves = self.splitter.in_two(keys, limit)
+        split = self.splitter.in_more(keys, split, limit)
         # A correction may be two letters longer.
         keys = tf.pad(keys, [[0, 0], [0, 2]])
-        unclear = split.parts[:, 0] < 0
-        if self.corrector is not None:
-            unclear |= split.score < self.corrector.scale["clear"]
+        found = _as_split(split, keys)
+        if self.spells:
+            is_cut = found.source == COMPOSED
+            unclear = ~is_cut & spell
+            if self.corrector is not None:
+                unclear |= is_cut & self.corrector.doubts(split, keys)
 
-        def reconsider(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
-            return self._reconsider(keys, Split(*rest[:3]), Halves(*rest[3:]), limit)
+            def spelled(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
+                return self._spell(keys, Split(*rest[:3]), Halves(*rest[3:]), limit)
 
-        clear = _as_split(tf.fill(tf.shape(unclear), COMPOSED), split, keys)
-        found = on_rows(unclear, reconsider, [keys, *split, *halves], clear)
+            found = on_rows(unclear & ~has_digits(keys), spelled, [keys, *split, *halves], found)
         rows = tf.pad(self.to_rows(found.members), [[0, 0], [0, 1]], constant_values=-1)
         meant = tf.where(rows[:, 1] < 0, rows[:, 0], -1)
         return {
@@ -112,32 +118,30 @@ class UnknownWords(Featuriser):
         """Return bool [n]: whether the splitter cuts each word. `read` takes no other for a compound."""
         return self.splitter(_readable(keys), words=limit)["parts"][:, 0] >= 0
 
-    def _reconsider(self, keys: tf.Tensor, split: Split, halves: Halves, limit: Any) -> _Analysis:
-        """Analyse words that are no clear compounds of two parts."""
-        split = self.splitter.in_more(keys, split, limit)
-        composed = split.parts[:, 0] >= 0
-        found = _as_split(tf.where(composed, COMPOSED, MISSING), split, keys)
-        if not self.spells:
-            return found
-
+    def _spell(self, keys: tf.Tensor, split: Split, halves: Halves, limit: Any) -> _Analysis:
+        """Analyse words that are no clear compounds. A clear inflection does not reach the corrector."""
         nearest, inflection = self.speller.nearest(keys, self.splitter, limit)
-        odds, fixed = self.speller.word_odds(keys), None
-        if self.corrector is not None:
-            fixed = self.corrector.correct(keys, split, halves, inflection, odds, self.splitter, limit)
-            nearest = tf.where(fixed.runner_up >= 0, fixed.runner_up, nearest)
-            # Unless it was nearly a typo, a cut that just failed says more.
-            nearest = tf.where((halves.guess[:, 0] >= 0) & (fixed.doubt < 0.5), -1, nearest)
+        odds, found = self.speller.word_odds(keys), _as_split(split, keys)
+        if self.corrector is None:
+            return _with_head(found, _is_word(keys, odds), nearest, halves.guess)
 
-        # A spelled word passes through the composer too, with the word spelled most like it as its head.
-        # Failing that, a cut that was too doubtful to report is of some use.
-        spelled, nearest = ~composed & (odds > 0) & (lengths(keys) >= 3) & ~has_digits(keys), column(nearest)
-        pair = tf.where(nearest < 0, halves.guess, tf.pad(nearest, [[0, 0], [1, 0]], constant_values=-1))
-        found = found._replace(
-            source=tf.where(spelled, SPELLED, found.source),
-            members=tf.where(column(spelled), _padded(pair), found.members),
-        )
-        if fixed is None:
-            return found
+        def corrected(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
+            return self._correct(keys, Split(*rest[:3]), Halves(*rest[3:6]), *rest[6:], limit=limit)
+
+        is_clear = inflection > self.corrector.scale["clear_ending"]
+        inflected = _with_head(found, is_clear, nearest, halves.guess)
+        return on_rows(~is_clear, corrected, [keys, *split, *halves, nearest, inflection, odds], inflected)
+
+    def _correct(
+        self, keys: tf.Tensor, split: Split, halves: Halves, *spelling: tf.Tensor, limit: Any
+    ) -> _Analysis:
+        """Analyse words that may be typos. `spelling` is what the speller said of them."""
+        assert self.corrector is not None
+        nearest, inflection, odds = spelling
+        fixed = self.corrector.correct(keys, split, halves, inflection, odds, self.splitter, limit)
+        nearest = tf.where(fixed.runner_up >= 0, fixed.runner_up, nearest)
+        nearest = tf.where((halves.guess[:, 0] >= 0) & (fixed.doubt < _NEARLY_A_TYPO), -1, nearest)
+        found = _with_head(_as_split(split, keys), _is_word(keys, odds), nearest, halves.guess)
 
         word, typo = column(fixed.word), column(fixed.is_typo)
         parts = tf.where(word >= 0, _padded(word), fixed.split.parts)
@@ -212,7 +216,30 @@ def given_parts(modifier_rows: tf.Tensor, head_rows: tf.Tensor, keys: tf.Tensor)
     return {"source": source, "rows": rows, "keys": _readable(keys), "ends": ends, "doubt": doubt}
 
 
-def _as_split(source: tf.Tensor, split: Split, keys: tf.Tensor) -> _Analysis:
+def _named(settings: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Return those of these settings that the step has. An older one lacks some."""
+    return {name: settings[name] for name in names if name in settings}
+
+
+def _is_word(keys: tf.Tensor, odds: tf.Tensor) -> tf.Tensor:
+    return (odds > 0) & (lengths(keys) >= _SHORTEST_WORD)
+
+
+def _with_head(found: _Analysis, is_word: tf.Tensor, nearest: tf.Tensor, guess: tf.Tensor) -> _Analysis:
+    """Send words that are no compounds through the composer too, with the nearest word as their head.
+
+    Failing such a word, a cut that was too doubtful to report is of some use.
+    """
+    spelled, nearest = is_word & (found.source == MISSING), column(nearest)
+    pair = tf.where(nearest < 0, guess, tf.pad(nearest, [[0, 0], [1, 0]], constant_values=-1))
+    return found._replace(
+        source=tf.where(spelled, SPELLED, found.source),
+        members=tf.where(column(spelled), _padded(pair), found.members),
+    )
+
+
+def _as_split(split: Split, keys: tf.Tensor) -> _Analysis:
+    source = tf.where(split.parts[:, 0] >= 0, COMPOSED, MISSING)
     return _Analysis(source, split.parts, split.parts, split.ends, keys, tf.zeros_like(split.score))
 
 

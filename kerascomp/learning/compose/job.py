@@ -115,7 +115,7 @@ def _stored(
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the config and the weights of the `UnknownWords` layer that is made of these."""
     config = {"method": method, **features.settings, "limit": features.settings["words"]}
-    config |= {"forms": splitter.index.count, "verdicts": True, "composer": composer.get_arguments()}
+    config |= splitter.arguments | {"composer": composer.get_arguments()}
     config |= speller.sizes if speller is not None else {}
     arrays = get_arrays(features)
     for name, layer in {"splitter": splitter, "speller": speller, "composer": composer}.items():

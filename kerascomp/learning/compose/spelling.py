@@ -32,7 +32,7 @@ def build_speller(keys: list[str], endings: dict[Ending, float]) -> Speller:
     )
     costs = np.rint(-np.log(shares) / ODDS_STEP)
     nothing = np.empty(0, np.int64)
-    return Speller(_trigram_index(keys), _index(nothing, nothing), _index(hashes, costs))
+    return Speller(_trigram_index(keys), _index(hashes, costs), _index(nothing, nothing))
 
 
 def nearest_spellings(speller: Speller, splitter: Splitter, keys: list[str], words: np.ndarray) -> np.ndarray:
