@@ -156,8 +156,6 @@ class Embedder:
     def split(self, words: Iterable[str]) -> list[list[str]]: ...
     def split(self, words: str | Iterable[str]) -> Any:
         """Return each compound's parts, even if the table has the word. Any other word has none."""
-        if not self.model.composer:
-            raise KerascompError("these vectors have no splitter; train one with compose")
         listed = as_strings(words)
         with no_fork:
             parts = self._named(self.inference.split(listed))

@@ -130,4 +130,9 @@ def _interpreter(step: Step) -> Signatures:
         if not (interpreter and file.current_path()):
             interpreter = Interpreter(model_content=file.in_memory, num_threads=1)
         interpreter.allocate_tensors()
-    return {name: interpreter.get_signature_runner(name) for name in interpreter.get_signature_list()}
+
+    def runner(signature: str, names: list[str]) -> Callable[..., dict[str, np.ndarray]]:
+        run = interpreter.get_signature_runner(signature)
+        return lambda **inputs: run(**{name: inputs[name] for name in names})  # an older graph takes fewer
+
+    return {name: runner(name, ends["inputs"]) for name, ends in interpreter.get_signature_list().items()}

@@ -49,12 +49,18 @@ class Vocabulary:
 
     def find(self, words: Sequence[str]) -> np.ndarray:
         """Return for each query the index of the word that answers for it, or -1."""
+        return self.find_or_fold(words)[0]
+
+    def find_or_fold(self, words: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+        """Return what `find` does, and the keys of the queries that no word answers for."""
         found = np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64, len(words))
         if self.case == "frequent":
             found[:] = self.index.frequent[found]
-        if places := (found < 0).nonzero()[0].tolist():
-            found[places] = self.find_keys([self.fold(words[place]) for place in places])
-        return found
+        if not (places := (found < 0).nonzero()[0].tolist()):
+            return found, []
+        keys = [self.fold(words[place]) for place in places]
+        found[places] = by_key = self.find_keys(keys)
+        return found, list(compress(keys, (by_key < 0).tolist()))
 
     def lacking(self, words: Sequence[str]) -> list[str]:
         """Return those of the queries that no word answers for."""
