@@ -65,7 +65,7 @@ def export(
         elif to == "spacy":
             from kerascomp.exporters.spacy_pipeline import write_pipeline
 
-            write_pipeline(extended_table(model, reference, add), model.origin, new)
+            write_pipeline(extended_table(model, reference, add), model.origin, new, model.languages)
         elif to == "spacy-composing":
             from kerascomp.exporters.spacy_pipeline import write_composing_pipeline
 
