@@ -1,47 +1,90 @@
-"""Trains a classifier of German product titles on top of an embedder, saves it and reloads it.
+"""Trains a classifier of texts, reports its held-out accuracy, and ships it to TF Serving and TFLite.
 
-python keras_classifier.py SOURCE classifier.keras
+python keras_classifier.py MODEL TRAIN.csv FOLDER [--test TEST.csv] [--text COLUMN] [--label COLUMN]
+
+FOLDER gets `classifier.keras`, `serving/1`, `device`, and `labels.json`, which names the outputs in order.
 """
 
+import argparse
+import csv
+import json
 import sys
+from pathlib import Path
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 import kerascomp
-from kerascomp.layers import Tokenizer, WordEmbedding
+from kerascomp.layers import TextEmbedding
 
-TITLES = {
-    "furniture": ["Sofa aus Leder", "Tisch aus Holz", "Schrank mit Spiegel", "Bett", "Regal, weiß", "Stuhl"],
-    "clothes": ["Jacke aus Leder", "Hose, blau", "Hemd mit Kragen", "Kleid", "Schuhe, weiß", "Mütze"],
-    "food": ["Brot aus Roggen", "Käse, mild", "Suppe mit Gemüse", "Apfel", "Schokolade, weiß", "Butter"],
-}
-NEW_TITLES = ["Sessel", "Mantel für den Winter", "Kuchen mit Sahne"]
+HELD_OUT = 0.2  # of the rows, where there is no test file
+EPOCHS, BATCH, RATE = 3, 128, 0.02
+# A small set is filled up with copies of its texts that lack some words, so that no one word decides.
+MIN_EXAMPLES, WORD_DROPOUT = 15_000, 0.2
 
 
-def main(source: str, path: str) -> None:
+def read(path: Path, text: str, label: str) -> list[tuple[str, str]]:
+    """Return the (text, label) rows of a UTF-8 file with a header: CSV, or TSV if its name says so."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t" if path.suffix == ".tsv" else ",")
+        if not {text, label} <= set(rows.fieldnames or ()):
+            sys.exit(f"{path}: has the columns {rows.fieldnames}; choose two with --text and --label")
+        return [(row[text], row[label]) for row in rows if row[text] and row[label]]
+
+
+def train(embedding: keras.Layer, texts: list[str], targets: np.ndarray, classes: int) -> keras.Model:
+    """Return a model from texts to the probabilities of the classes."""
+    random = np.random.default_rng(0)
+    copied = np.arange(max(MIN_EXAMPLES - len(texts), 0)) % len(texts)
+    copies = [" ".join(w for w in texts[row].split() if random.random() > WORD_DROPOUT) for row in copied]
+
+    # The embedding is frozen, so its vectors are computed once, and not in every epoch.
+    encoder = keras.Sequential([keras.Input((), dtype="string"), embedding])
+    vectors = encoder.predict(tf.constant(texts + copies), batch_size=1024, verbose=0)
+    head = keras.Sequential([keras.layers.Dense(classes, "softmax", kernel_initializer="zeros")])
+    head.compile(keras.optimizers.Adam(RATE), "sparse_categorical_crossentropy")
+    head.fit(vectors, np.r_[targets, targets[copied]], batch_size=BATCH, epochs=EPOCHS, verbose=0)
+    return keras.Sequential([keras.Input((), dtype="string"), embedding, *head.layers])
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model", help="a kerascomp model folder, or any other source of vectors")
+    parser.add_argument("train", type=Path)
+    parser.add_argument("folder", type=Path, help="a new folder for the results")
+    parser.add_argument("--test", type=Path, help="rows to score on; otherwise a fifth is held out")
+    parser.add_argument("--text", default="text", metavar="COLUMN")
+    parser.add_argument("--label", default="label", metavar="COLUMN")
+    parser.add_argument("--limit", type=int, help="keep only so many of the model's words")
+    options = parser.parse_args(arguments)
+    if options.folder.exists():
+        sys.exit(f"{options.folder}: already exists")
+
     keras.utils.set_random_seed(0)
-    classifier = keras.Sequential(
-        [
-            keras.Input((), dtype="string"),
-            Tokenizer(),
-            WordEmbedding.from_model(kerascomp.load(source).model),  # trainable=True would tune it too
-            keras.layers.UnitNormalization(),
-            keras.layers.GlobalAveragePooling1D(),
-            keras.layers.Dense(len(TITLES), activation="softmax", kernel_initializer="zeros"),
-        ]
-    )
-    titles = tf.constant([title for group in TITLES.values() for title in group])
-    labels = np.array([label for label, group in enumerate(TITLES.values()) for _ in group])
-    classifier.compile(keras.optimizers.Adam(0.05), "sparse_categorical_crossentropy")
-    classifier.fit(titles, labels, epochs=30, verbose=0)
-    classifier.save(path)
+    rows = read(options.train, options.text, options.label)
+    if options.test:
+        held_out = read(options.test, options.text, options.label)
+    else:
+        np.random.default_rng(0).shuffle(rows)
+        count = round(HELD_OUT * len(rows))
+        held_out, rows = rows[:count], rows[count:]
+    if not rows or not held_out:
+        sys.exit("too few rows to train and to score")
+    labels, targets = np.unique([label for _, label in rows], return_inverse=True)
 
-    reloaded = keras.saving.load_model(path, safe_mode=True)
-    for title, scores in zip(NEW_TITLES, reloaded.predict(tf.constant(NEW_TITLES), verbose=0), strict=True):
-        print(f"{title}: {list(TITLES)[scores.argmax()]}")
+    embedding = TextEmbedding.from_model(kerascomp.load(options.model, limit=options.limit).model)
+    classifier = train(embedding, [text for text, _ in rows], targets, len(labels))
+    texts, expected = zip(*held_out, strict=True)
+    predicted = labels[classifier.predict(tf.constant(texts), batch_size=1024, verbose=0).argmax(axis=1)]
+    print(f"held-out accuracy: {np.mean(predicted == expected):.3f} on {len(texts):,} texts")
+
+    options.folder.mkdir(parents=True)
+    (options.folder / "labels.json").write_text(json.dumps(labels.tolist()), "utf-8")
+    classifier.save(options.folder / "classifier.keras")
+    kerascomp.export_keras(classifier, "savedmodel", options.folder / "serving")
+    kerascomp.export_keras(classifier, "tflite", options.folder / "device")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kerascomp.errors import KerascompError
+from kerascomp.errors import KerascompError, needs
 from kerascomp.exporters.checks import Reference
 from kerascomp.exporters.tables import extended_table
 from kerascomp.io.greetings import without_greetings
 from kerascomp.io.outputs import add_version, replacing
 from kerascomp.model.schema import Model
+
+if TYPE_CHECKING:
+    import keras
 
 _GRAPHS = ("savedmodel", "keras", "tflite")
 _TABLES = ("word2vec", "word2vec-binary", "spacy")
@@ -79,6 +83,29 @@ def export(
 
             write_word2vec(extended_table(model, reference, add), new, binary=to == "word2vec-binary")
     return path
+
+
+def export_keras(keras_model: "keras.Model", to: str, path: str | Path, *, overwrite: bool = False) -> Path:
+    """Write a Keras model that takes texts, check the result against Keras, and return its path.
+
+    The signature `serving_default` takes `texts`. It gives `outputs`, or the entries of the model's dict.
+
+    Args:
+        keras_model: Its only input is a batch of strings. It is left as it is.
+        to: "savedmodel", or "tflite" for a model that starts with `TextEmbedding`.
+        path: The folder. A SavedModel goes into the next numbered folder within it.
+        overwrite: Whether to replace an earlier TFLite folder.
+    """
+    if to not in ("savedmodel", "tflite"):
+        raise KerascompError(f"cannot export a Keras model to {to!r}; choose savedmodel or tflite")
+    with needs(f"exporting to {to}"), without_greetings():
+        from kerascomp.exporters.keras_model import check_model, write_savedmodel, write_tflite
+    check_model(keras_model)
+    if to == "savedmodel":
+        return add_version(Path(path), partial(write_savedmodel, keras_model))
+    with replacing(path, overwrite=overwrite) as new:
+        write_tflite(keras_model, new)
+    return Path(path)
 
 
 def _write_savedmodel(model: Model, reference: Reference, int8: bool, path: Path) -> None:

@@ -52,6 +52,10 @@ def compare(pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], *, int8: bool = 
     worst = 0.0
     for name, (actual, expected) in pairs.items():
         require(actual.shape == expected.shape, f"{name} gave the shape {actual.shape}, not {expected.shape}")
+        if expected.dtype == object:  # strings, such as a classifier's labels
+            require(np.array_equal(actual, expected), f"{name} gave other strings")
+            continue
+        actual, expected = (side.reshape(len(side), -1).astype(np.float64) for side in (actual, expected))
         lengths = np.maximum(np.linalg.norm(expected, axis=1), 1e-12)
         error = float((np.linalg.norm(actual - expected, axis=1) / lengths).max(initial=0))
         close = error <= (_INT8_TOLERANCE if int8 else _TOLERANCE)  # false for NaN too

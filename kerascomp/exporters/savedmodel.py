@@ -13,30 +13,30 @@ from kerascomp.errors import log
 from kerascomp.exporters.checks import Reference, Request, compare, require
 from kerascomp.exporters.trials import trial_requests
 from kerascomp.graphs.signatures import round_to_int8, save_graphs, signature, transform_signature
-from kerascomp.layers.text.text_vectors import TextVectors
+from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.layers.word_embedding import WordEmbedding, decode
 from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import SOURCES, Model
 
-_STRINGS: tuple[list[int | None], tf.DType] = ([None], tf.string)
+STRINGS: tuple[list[int | None], tf.DType] = ([None], tf.string)
 _WARM_UP_BATCH = 4  # a server that batches refuses a request above its max_batch_size
 
 
 def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bool) -> None:
     """Write one version of a SavedModel, and check it against `reference`."""
-    embedding = WordEmbedding.from_model(model)
-    layer = TextVectors.from_model(model, embedding.word_vectors)
+    layer = TextEmbedding.from_model(model)
+    embedding = WordEmbedding(layer.word_vectors, trainable=False)
     requests = trial_requests(model, reference, embedding.word_vectors)
     words = list(requests["serving_default"].inputs["words"])
     if int8:
         round_to_int8(layer)
     identity = fingerprint(model)
     save_graphs(layer, _signatures(embedding, layer, identity), path)
-    _write_warm_up(requests, path / "assets.extra" / "tf_serving_warmup_requests")
+    write_warm_up(requests, path)
     del embedding, layer
     gc.collect()  # the check needs the room for its own copy of the weights
 
-    answers = _run(path, requests)
+    answers = run(path, requests)
     sources = [source.decode() for source in answers["serving_default"]["source"]]
     require(sources == reference(words).sources, "it found a word by another route than the model does")
     compare(
@@ -45,7 +45,9 @@ def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bo
     log.info(f"The model's fingerprint is {identity}.")
 
 
-def _signatures(embedding: WordEmbedding, text_vectors: TextVectors, identity: str) -> dict[str, Callable]:
+def _signatures(
+    embedding: WordEmbedding, text_embedding: TextEmbedding, identity: str
+) -> dict[str, Callable]:
     layer = embedding.word_vectors
 
     def serve_words(words: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -53,7 +55,7 @@ def _signatures(embedding: WordEmbedding, text_vectors: TextVectors, identity: s
         return {"vectors": found["vectors"], "source": tf.gather(SOURCES, found["source"])}
 
     def serve_texts(texts: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"vectors": text_vectors.embed_strings(texts)}
+        return {"vectors": text_embedding(texts)}
 
     def serve_compose(modifier: tf.Tensor, head: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"vectors": layer.compose(decode(modifier).to_tensor(), decode(head).to_tensor())}
@@ -63,19 +65,20 @@ def _signatures(embedding: WordEmbedding, text_vectors: TextVectors, identity: s
         return {"fingerprint": tf.fill(tf.shape(words), identity)}
 
     signatures = {
-        "serving_default": signature(serve_words, words=_STRINGS),
-        "texts": signature(serve_texts, texts=_STRINGS),
-        "fingerprint": signature(serve_fingerprint, words=_STRINGS),
+        "serving_default": signature(serve_words, words=STRINGS),
+        "texts": signature(serve_texts, texts=STRINGS),
+        "fingerprint": signature(serve_fingerprint, words=STRINGS),
     }
     if layer.unknown is not None:
-        signatures["compose"] = signature(serve_compose, modifier=_STRINGS, head=_STRINGS)
+        signatures["compose"] = signature(serve_compose, modifier=STRINGS, head=STRINGS)
     if layer.has_map:
         signatures["transform"] = transform_signature(layer)
     return signatures
 
 
-def _write_warm_up(requests: Mapping[str, Request], file: Path) -> None:
+def write_warm_up(requests: Mapping[str, Request], path: Path) -> None:
     """The server replays these before it takes traffic, so that no user waits for a graph's first run."""
+    file = path / "assets.extra" / "tf_serving_warmup_requests"
     file.parent.mkdir()
     with tf.io.TFRecordWriter(str(file)) as writer:
         for name, request in requests.items():
@@ -88,7 +91,7 @@ def _write_warm_up(requests: Mapping[str, Request], file: Path) -> None:
             writer.write(record.SerializeToString())
 
 
-def _run(path: Path, requests: Mapping[str, Request]) -> dict[str, dict[str, np.ndarray]]:
+def run(path: Path, requests: Mapping[str, Request]) -> dict[str, dict[str, np.ndarray]]:
     """Load the export into a session, as TF Serving does: `tf.saved_model.load` accepts more."""
     answers = {}
     with tf.compat.v1.Session(graph=tf.Graph()) as session, deprecation.silence():

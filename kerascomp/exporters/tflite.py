@@ -1,11 +1,12 @@
 """A TFLite model with builtin ops only, from code points to vectors, and a caller for it."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from ai_edge_litert.compiled_model import CompiledModel
@@ -19,11 +20,10 @@ from kerascomp.graphs.flatbuffer import STAND_IN
 from kerascomp.graphs.litert import convert
 from kerascomp.graphs.signatures import round_to_int8, signature, transform_signature
 from kerascomp.io.greetings import without_greetings
-from kerascomp.layers.text.text_vectors import TextVectors
-from kerascomp.layers.word_vectors import WordVectors
+from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.model.schema import Model
 
-_CODES: tuple[list[int | None], tf.DType] = ([None, None], tf.int32)
+CODES: tuple[list[int | None], tf.DType] = ([None, None], tf.int32)
 
 
 class CompiledCaller(Caller):
@@ -53,20 +53,30 @@ def _invoke(model: Any, name: str, **inputs: np.ndarray) -> dict[str, np.ndarray
 
 def write_tflite(model: Model, reference: Reference, path: Path, *, int8: bool) -> None:
     """Write a folder with `model.tflite` and `caller.py`, and check it under both of LiteRT's interfaces."""
-    layer = TextVectors.from_model(model, WordVectors.from_model(model))
+    layer = TextEmbedding.from_model(model)
     requests = trial_requests(model, reference, layer.word_vectors)
     if int8:
         round_to_int8(layer)
-    path.mkdir()
-    convert(layer, _signatures(layer), path / "model.tflite")
-    shutil.copyfile(tflite_caller.__file__, path / "caller.py")
-
+    write_folder(layer, _signatures(layer), path)
     pairs: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-    for interface, kind in (("Interpreter", Caller), ("CompiledModel", CompiledCaller)):
-        with without_greetings():
-            answers = _run(kind(path / "model.tflite"), requests, reference)
+    for interface, caller in callers(path):
+        answers = _run(caller, requests, reference)
         pairs |= {f"{name} under {interface}": (answers[name], requests[name].expected) for name in requests}
     compare(pairs, int8=int8)
+
+
+def write_folder(layer: keras.layers.Layer, signatures: Mapping[str, Callable], path: Path) -> None:
+    """Convert signatures over a layer's weights, and put the caller beside them."""
+    path.mkdir()
+    convert(layer, signatures, path / "model.tflite")
+    shutil.copyfile(tflite_caller.__file__, path / "caller.py")
+
+
+def callers(path: Path) -> Iterator[tuple[str, Caller]]:
+    """Open a folder's model under each of LiteRT's interfaces in turn, and yield it with that name."""
+    for interface, kind in (("Interpreter", Caller), ("CompiledModel", CompiledCaller)):
+        with without_greetings():
+            yield interface, kind(path / "model.tflite")
 
 
 def _run(caller: Caller, requests: Mapping[str, Request], reference: Reference) -> dict[str, np.ndarray]:
@@ -83,37 +93,37 @@ def _run(caller: Caller, requests: Mapping[str, Request], reference: Reference) 
     return {name: methods[name](**request.inputs) for name, request in requests.items()}
 
 
-def _signatures(text_vectors: TextVectors) -> dict[str, Callable]:
-    layer = text_vectors.word_vectors
+def _signatures(text_embedding: TextEmbedding) -> dict[str, Callable]:
+    layer = text_embedding.word_vectors
 
     def serve_words(words: tf.Tensor) -> dict[str, tf.Tensor]:
         found = layer(words)
-        return _with_shapes(words, vectors=found["vectors"], source=found["source"])
+        return with_shapes(words, vectors=found["vectors"], source=found["source"])
 
     def serve_texts(texts: tf.Tensor) -> dict[str, tf.Tensor]:
-        return _with_shapes(texts, vectors=text_vectors(texts))
+        return with_shapes(texts, vectors=text_embedding.embed_code_points(texts))
 
     def serve_compose(modifier: tf.Tensor, head: tf.Tensor) -> dict[str, tf.Tensor]:
-        return _with_shapes(head, vectors=layer.compose(modifier, head))
+        return with_shapes(head, vectors=layer.compose(modifier, head))
 
     signatures = {
-        "serving_default": signature(serve_words, words=_CODES),
-        "texts": signature(serve_texts, texts=_CODES),
+        "serving_default": signature(serve_words, words=CODES),
+        "texts": signature(serve_texts, texts=CODES),
     }
     if layer.unknown is not None:
-        signatures["compose"] = signature(serve_compose, modifier=_CODES, head=_CODES)
+        signatures["compose"] = signature(serve_compose, modifier=CODES, head=CODES)
     if layer.has_map:
         signatures["transform"] = transform_signature(layer)
     return signatures
 
 
-def _with_shapes(codes: tf.Tensor, **outputs: tf.Tensor) -> dict[str, tf.Tensor]:
+def with_shapes(codes: tf.Tensor, **outputs: tf.Tensor) -> dict[str, tf.Tensor]:
     """Return the outputs, each with a stand-in of its shape that follows from the shape of `codes` alone."""
     results = {}
     for name, values in outputs.items():
         # Neither op can be optimised away, and neither makes its result a tensor of dynamic size.
         results[name] = tf.maximum(values, values.dtype.min)
-        rows = tf.reduce_max(codes, axis=1, keepdims=values.shape.rank > 1) > 0
+        rows = tf.reshape(tf.reduce_max(codes, axis=1) > 0, [-1] + [1] * (values.shape.rank - 1))
         ones = tf.ones(values.shape[1:], values.dtype)
         results[name + STAND_IN] = tf.where(rows, ones, -ones)
     return results

@@ -16,15 +16,14 @@ from ai_edge_litert.interpreter import Interpreter
 
 SOURCES = ("missing", "known", "composed", "spelled")
 MAX_WORD_LENGTH = 1000
-BATCH = 16_384  # code points at a time, padding included, which bounds the memory that texts take
+BATCH = 65_536  # code points at a time, padding included, which bounds the memory that texts take
+OUTPUTS = "outputs"  # names the only output of a Keras model
 
 
 def code_points(texts: Sequence[str]) -> np.ndarray:
     """Return int32 [texts, length]: Unicode code points (not UTF-8 or UTF-16 units), padded with zeros."""
-    codes = np.zeros((len(texts), max([1, *map(len, texts)])), np.int32)
-    for row, text in zip(codes, texts, strict=True):
-        row[: len(text)] = list(map(ord, text))
-    return codes
+    padded = np.array(texts, dtype=str)  # NumPy keeps strings in just this form
+    return padded.view(np.int32).reshape(len(texts), padded.itemsize // 4)
 
 
 class Caller:
@@ -49,9 +48,15 @@ class Caller:
         """Return a vector of length 1 for each text, or zeros if none of its words has a vector."""
         if isinstance(texts, str):
             return self.embed_texts([texts])[0]
-        # Zero is the padding, so a NUL becomes another character that separates words.
-        batches = _batches([text.replace("\0", "\ufffd") for text in texts])
-        return np.concatenate([self._run("texts", texts=code_points(batch))["vectors"] for batch in batches])
+        return self._run_texts("texts", texts)["vectors"]
+
+    def predict(self, texts: str | Sequence[str]) -> np.ndarray | dict[str, np.ndarray]:
+        """Return what a model from `export_keras` gives: an array, or a dict of named ones."""
+        if isinstance(texts, str):
+            outputs = {name: rows[0] for name, rows in self._run_texts("serving_default", [texts]).items()}
+        else:
+            outputs = self._run_texts("serving_default", texts)
+        return outputs[OUTPUTS] if list(outputs) == [OUTPUTS] else outputs
 
     def search(self, queries: Sequence[str], catalogue: Sequence[str], k: int = 10) -> list[list[tuple]]:
         """Return each query's k nearest texts as (text, cosine). A query without a vector has none.
@@ -75,6 +80,14 @@ class Caller:
     def transform(self, vectors: np.ndarray) -> np.ndarray:
         """Retrofit vectors of the original space. The model must have a learned map."""
         return self._run("transform", vectors=np.asarray(vectors, np.float32))["vectors"]
+
+    def _run_texts(self, signature: str, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        # Zero is the padding, so a NUL becomes another character that separates words.
+        batches = _batches([text.replace("\0", "\ufffd") for text in texts])
+        parts = [self._run(signature, texts=code_points(batch)) for batch in batches]
+        if len(parts) == 1:
+            return parts[0]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _run(self, signature: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
         count = len(next(iter(inputs.values())))
@@ -106,6 +119,12 @@ def main() -> None:
     parser.add_argument("--among", type=Path, metavar="FILE", help="a catalogue, with one text a line")
     options = parser.parse_args()
     caller, queries = Caller(Path(__file__).with_name("model.tflite")), options.queries
+    if "texts" not in caller.runners:  # a Keras model
+        if options.among:
+            parser.error("--among needs an embedder, and this is a Keras model")
+        for query in queries:
+            print(query, caller.predict(query))
+        return
     if not options.among:
         for word, vector, source in zip(queries, *caller.embed(queries), strict=True):
             print(word, source, *vector)

@@ -7,7 +7,7 @@ table, and the real rows are appended to its result, where the format lets a buf
 import contextlib
 import io
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -29,15 +29,18 @@ def convert(layer: keras.layers.Layer, signatures: Mapping[str, Callable], file:
     """Write signatures as a TFLite file with builtin ops only.
 
     Args:
-        layer: Holds the signatures' weights. It is used up.
+        layer: Holds the signatures' weights.
         signatures: Functions by name. Those that read a table must not have been traced yet.
         file: The file to write.
 
     Returns:
         The bytes that each of the file's constants takes.
     """
-    tables = _take_tables(layer)
-    with tempfile.TemporaryDirectory(dir=file.parent) as graphs, contextlib.redirect_stdout(io.StringIO()):
+    with (
+        _stand_ins(layer) as tables,
+        tempfile.TemporaryDirectory(dir=file.parent) as graphs,
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
         named = {FIRST * (name == DEFAULT) + name: function for name, function in signatures.items()}
         save_graphs(layer, named, Path(graphs))
         converter = tf.lite.TFLiteConverter.from_saved_model(graphs)
@@ -56,15 +59,17 @@ def locate(arrays: Mapping[str, np.ndarray], file: Path, constants: list[range])
     return places
 
 
-def _take_tables(layer: keras.layers.Layer) -> dict[bytes, np.ndarray]:
-    """Give each table of `layer` a stand-in, and return the real rows by their stand-in's bytes."""
+@contextlib.contextmanager
+def _stand_ins(layer: keras.layers.Layer) -> Iterator[dict[bytes, np.ndarray]]:
+    """Give each table of `layer` a stand-in for a while, and yield the real rows by its bytes."""
     random, tables = np.random.default_rng(0), {}
-    for table in wide_tables(layer):
-        rows = table.rows.numpy()
-        stand_in = random.integers(-127, 128, (2, table.width)).astype(rows.dtype)
-        table.replace_rows(stand_in)
-        tables[stand_in.tobytes()] = rows
-    return tables
+    with contextlib.ExitStack() as stack:
+        for table in wide_tables(layer):
+            rows = np.asarray(memoryview(tf.convert_to_tensor(table.rows.value)))  # `numpy()` would copy them
+            stand_in = random.integers(-127, 128, (2, table.width)).astype(rows.dtype)
+            stack.enter_context(table.holding(stand_in))
+            tables[stand_in.tobytes()] = rows
+        yield tables
 
 
 def _write_with_tables(converted: bytes, tables: Mapping[bytes, np.ndarray], file: Path) -> list[range]:

@@ -30,6 +30,9 @@ def save_graphs(layer: keras.layers.Layer, signatures: Mapping[str, Callable], p
     """Write a SavedModel with nothing of Keras in it: each weight once, and these signatures."""
     root = tf.Module()
     root.weights = [variable.value for variable in layer.variables]
+    # Layers such as `StringLookup` keep a hash table beside their weights.
+    parts = tf.train.TrackableView(layer).descendants()
+    root.tables = [part for part in parts if isinstance(part, tf.saved_model.experimental.TrackableResource)]
     try:
         tf.saved_model.save(root, str(path), dict(signatures))
     except tf.errors.OpError as error:  # how TensorFlow reports a full disk

@@ -11,6 +11,7 @@ from kerascomp.layers.retrofit.retrofitter import Retrofitter
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import ContrastiveLoss, TripletLoss, TripletNetwork
 from kerascomp.layers.text.tokenizer import Tokenizer
+from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.layers.unknown.splitter import Splitter
 from kerascomp.layers.word_embedding import WordEmbedding
 from kerascomp.layers.word_vectors import WordVectors
@@ -22,6 +23,7 @@ __all__ = [
     "SparseAdagrad",
     "SparseAdam",
     "Splitter",
+    "TextEmbedding",
     "Tokenizer",
     "Tower",
     "TripletLoss",

@@ -77,20 +77,25 @@ class WordVectors(keras.layers.Layer):
             "rows": rows,
             "hashes": word_hashes(keys),
         }
-        if (unknown := self.unknown) is None:
+        if self.unknown is None:
             return found
+        return on_rows((rows < 0) & (lengths(keys) > 0), self.guess, [keys], found)
 
-        def guess(keys: tf.Tensor) -> dict[str, tf.Tensor]:
-            answer = unknown(keys)
-            composed = tf.cast(answer["meant"] < 0, tf.float32)[:, None]  # a typo is read from its word's row
-            return {
-                "vectors": answer["vectors"] * composed,
-                "source": answer["source"],
-                "rows": answer["meant"],
-                "hashes": word_hashes(answer["keys"]),
-            }
+    def guess(self, keys: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Do what `find` does, for folded words that the table lacks."""
+        assert self.unknown is not None, "guessing needs a composer"
+        answer = self.unknown(keys)
+        composed = tf.cast(answer["meant"] < 0, tf.float32)[:, None]  # a typo is read from its word's row
+        return {
+            "vectors": answer["vectors"] * composed,
+            "source": answer["source"],
+            "rows": answer["meant"],
+            "hashes": word_hashes(answer["keys"]),
+        }
 
-        return on_rows((rows < 0) & (lengths(keys) > 0), guess, [keys], found)
+    def known(self, rows: tf.Tensor) -> tf.Tensor:
+        """Return the retrofitted vectors of the table's rows, and zeros for -1."""
+        return self.retrofit(self.table(rows), rows, tf.zeros_like(rows, tf.int64))
 
     def finish(self, found: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         """Turn what `find` gave into the results.
@@ -98,7 +103,7 @@ class WordVectors(keras.layers.Layer):
         Only this half can learn, since a gradient through the splitter's loops would take minutes to trace.
         """
         vectors = self.table(found["rows"]) + tf.stop_gradient(found["vectors"])
-        vectors = self._retrofit(vectors, found["rows"], found["hashes"])
+        vectors = self.retrofit(vectors, found["rows"], found["hashes"])
         return {"vectors": vectors, "source": found["source"], "rows": found["rows"]}
 
     def compose(self, modifier: tf.Tensor, head: tf.Tensor) -> tf.Tensor:
@@ -109,7 +114,7 @@ class WordVectors(keras.layers.Layer):
         keys = _without_long_words(close_gaps(tf.concat([modifier_keys, head_keys], axis=1)))
         vectors = self.unknown.compose(modifier_rows, head_rows, keys)
         vectors *= tf.cast(tf.minimum(modifier_rows, head_rows) >= 0, tf.float32)[:, None]
-        return self._retrofit(vectors, tf.fill(tf.shape(head_rows), -1), word_hashes(keys))
+        return self.retrofit(vectors, tf.fill(tf.shape(head_rows), -1), word_hashes(keys))
 
     @property
     def has_map(self) -> bool:
@@ -119,7 +124,8 @@ class WordVectors(keras.layers.Layer):
         """Apply the retrofitters' learned maps to any vectors in the table's original space."""
         return apply_maps(self.retrofitters, vectors)
 
-    def _retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
+    def retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
+        """Move the original vectors of words with these table rows or, for -1, these hashes of their keys."""
         for retrofitter in self.retrofitters:
             vectors = retrofitter(vectors, rows, hashes)
         return vectors

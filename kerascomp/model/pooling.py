@@ -24,10 +24,10 @@ from kerascomp.vectors.table import Table, unit
 
 WHITENED, DISTILLED = "whitened", "distilled"  # the methods
 
-TEXT_RULES = 2  # part of the fingerprint: raise it whenever the same model gives other text vectors
+TEXT_RULES = 3  # part of the fingerprint: raise it whenever the same model gives other text vectors
 
 HALF_WEIGHT_RANK = 300  # the word in row r weighs r / (r + 300): Arora et al. (2017), with Zipf's law
-LETTER_WEIGHT = 0.03  # multiplies the weight of a single letter, and of m/w/d
+LETTER_WEIGHT = 0.03  # multiplies the weight of a single letter, also before a slash as in m/w/d
 ALPHABETS = range(ord("A"), 0x590)  # Latin to Armenian; elsewhere one character can be a whole word
 
 _FITTED_WORDS = 50_000

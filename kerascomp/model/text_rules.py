@@ -1,7 +1,8 @@
 """What both tokenisers share: kinds of characters, limits, and which of a table's entries count as words.
 
 `runtime.cutting` applies these rules to strings, and `layers.text.cutting` to code points. A text is
-first cut into atoms: runs of letters and digits, and every other character on its own.
+first cut into tokens: runs of letters and digits, and every other character on its own.
+An expression is a word of several tokens that is kept whole.
 """
 
 import re
@@ -19,9 +20,9 @@ from kerascomp.vectors.folding import spellings
 LETTER, DIGIT, UNSPACED, SPACE, POINT, HYPHEN, OTHER = "a0u .-?"
 WORD_KINDS = LETTER + DIGIT + UNSPACED
 CLASSIFIED_CODE_POINTS = 0x32400  # every later character is OTHER
-ATOM = re.compile(r"(?:a|0(?:\.(?=0))?)+|.")  # on kinds; 1,5 and 3.0 stay whole
+TOKEN = re.compile(r"(?:a|0(?:\.(?=0))?)+|.")  # on kinds; 1,5 and 3.0 stay whole
 
-MAX_ATOMS = 16  # of a form
+MAX_TOKENS = 16  # of an expression
 MAX_WORD = 64  # characters; a longer word of a text has no vector
 
 # An ending is a short run that hangs on a word: Lehrer*innen, Maurer/-in, Lehrer(in).
@@ -29,9 +30,9 @@ MIN_STEM, MIN_ENDING, MAX_ENDING = 3, 2, 5
 ENDING_MARKS = "*·"  # what follows these is always an ending
 ENDING_JOINERS = ENDING_MARKS + "/:_("  # what follows the others must be one of the table's endings
 
-# A word that ends in a hyphen borrows the head of a later compound: Maschinen- und Anlagenführer.
-DONOR_REACH = 10  # atoms
-MIN_PART, MAX_DONOR = 3, 32  # characters
+# A word with a suspended hyphen shares the head of a later compound: Maschinen- und Anlagenführer.
+HEAD_DISTANCE = 10  # tokens between the two, at most
+MIN_PART, MAX_COMPOUND = 3, 32  # characters
 COMMON_ROWS = 50_000  # a head among these may complete a word that the table lacks
 
 # Thai, Lao, Myanmar, Khmer, kana and Han, which are written without spaces.
@@ -71,11 +72,20 @@ def kinds_of(text: str) -> str:
     return text.translate(_KINDS)
 
 
-class Forms:
-    """The folded words of several atoms that a text keeps whole, such as `c++`, `e-mail` and `living room`.
+def tokens_of(text: str) -> list[str]:
+    """Return a text's tokens.
+
+    >>> tokens_of("C++ 1,5")
+    ['C', '+', '+', ' ', '1,5']
+    """
+    return [text[token.start() : token.end()] for token in TOKEN.finditer(kinds_of(text))]
+
+
+class Expressions:
+    """The folded words of several tokens that a text keeps whole, such as `c++`, `e-mail` and `living room`.
 
     Args:
-        model: Its table and the user's lists supply the forms.
+        model: Its table and the user's lists supply the expressions.
         endings: The table's common endings.
     """
 
@@ -84,7 +94,7 @@ class Forms:
 
     @cached_property
     def listed(self) -> set[str]:
-        """The forms that hold whatever they look like. Only these match across the spaces of a text."""
+        """The words and phrases that are matched whole, whatever their signs. Only these cross spaces."""
         lists, fold = UserLists.of(self._model), self._model.vocabulary.fold
         words = [*lists.words, *lists.variants]
         if not self._model.composer:  # whole, they would have no vector, though their parts may
@@ -93,16 +103,18 @@ class Forms:
         # Such a name (C#, F#, G++) is never its letter, so it is better missing.
         words += [letter + sign for letter in ascii_lowercase for sign in ("#", "++")]
         keys = {key for word in words for key in spellings(fold(word))}
-        return {key for key in keys if _has_several_atoms(key) and key == " ".join(key.split())}
+        return {key for key in keys if has_several_tokens(key) and key == " ".join(key.split())}
 
     def in_table(self, keys: Sequence[str]) -> list[bool]:
-        """Return which of these folded words are forms because the table has them."""
+        """Return which of these folded words are expressions because the table has them."""
         found = self._model.vocabulary.find_keys(keys).tolist()
-        return [index >= 0 and self._is_form(key, index) for key, index in zip(keys, found, strict=True)]
+        return [
+            index >= 0 and self._is_expression(key, index) for key, index in zip(keys, found, strict=True)
+        ]
 
-    def _is_form(self, key: str, index: int) -> bool:
+    def _is_expression(self, key: str, index: int) -> bool:
         """Whether a table's entry is a word, and no scrap of its corpus like `(see`, `Haupt-` or `it.`."""
-        if not _has_several_atoms(key):
+        if not has_several_tokens(key):
             return False
         kinds = kinds_of(key)
         if kinds[key[0] in ".#@"] not in WORD_KINDS or key[-1] in "-/,;: " or key.count(")") > key.count("("):
@@ -116,8 +128,9 @@ class Forms:
         return not 0 <= self._model.vocabulary.find_keys([bare])[0] < index
 
 
-def _has_several_atoms(key: str) -> bool:
+def has_several_tokens(key: str) -> bool:
+    """Whether a folded word could be an expression."""
     if key.isascii() and key.isalnum():
         return False
     kinds = kinds_of(key)
-    return len(ATOM.findall(kinds)) > 1 and any(kind in kinds for kind in WORD_KINDS)
+    return len(TOKEN.findall(kinds)) > 1 and any(kind in kinds for kind in WORD_KINDS)

@@ -8,11 +8,11 @@ from itertools import compress
 
 from kerascomp.model import text_rules as rules
 from kerascomp.model.schema import Model
-from kerascomp.model.text_rules import ATOM, HYPHEN, SPACE, WORD_KINDS, Forms, kinds_of
+from kerascomp.model.text_rules import HYPHEN, SPACE, TOKEN, WORD_KINDS, Expressions, kinds_of
 from kerascomp.vectors.folding import typography
 
 _OPEN_END = re.compile(rf"(?<=[^{SPACE}]){HYPHEN}(?![{WORD_KINDS}])")  # on kinds
-# A short cut for the commonest chunks: one word, with punctuation that no form of a table has around it.
+# A short cut for the commonest chunks: one word, with punctuation that no expression has around it.
 _PLAIN_WORD = re.compile(r"\(?([0-9A-Za-zÀ-ÖØ-öø-ɏΑ-Ρα-ωЀ-ҁ]+)\)?[,;:]?")
 _JOINER = re.compile(rf"([{rules.ENDING_JOINERS}])-?")
 _AFTER_WORD = set(WORD_KINDS)
@@ -22,11 +22,11 @@ _REMEMBERED = 16_384
 class Cutter:
     """Cuts texts into the words that a model can answer.
 
-    From left to right, the longest form in the table or the user's lists wins, and otherwise a run of
+    From left to right, the longest expression in the table or the user's lists wins, and otherwise a run of
     letters and digits is a word. Endings are dropped, and a word that ends in a hyphen is completed.
 
     Args:
-        model: Supplies the forms.
+        model: Supplies the expressions.
         endings: The table's common endings, as its pooling step has them.
 
     >>> import kerascomp, numpy
@@ -37,9 +37,9 @@ class Cutter:
     def __init__(self, model: Model, endings: Collection[str] = ()) -> None:
         self._model, self._fold = model, model.vocabulary.fold
         self._endings = frozenset(endings)
-        self._forms = Forms(model, self._endings)
+        self._expressions = Expressions(model, self._endings)
         # Chunks that depend on each other are cut anew in each new company, with the same questions.
-        self._in_table = lru_cache(_REMEMBERED)(self._forms.in_table)
+        self._in_table = lru_cache(_REMEMBERED)(self._expressions.in_table)
         self._heads = lru_cache(_REMEMBERED)(self._find_heads)
 
     def cut(self, text: str) -> list[str]:
@@ -48,7 +48,7 @@ class Cutter:
             return [plain[1]]
         text = " ".join(text.translate(typography()).split())
         kinds = kinds_of(text)
-        edges = [*(atom.start() for atom in ATOM.finditer(kinds)), len(text)]
+        edges = [*(token.start() for token in TOKEN.finditer(kinds)), len(text)]
         spans = self._spans(text, kinds, edges)
         words = [text[edges[first] : edges[stop]] for first, stop in spans]
         open_ends = {found.start() for found in _OPEN_END.finditer(kinds)}
@@ -57,30 +57,30 @@ class Cutter:
             stop = spans[place][1]
             # In `Sofa- Ledergarnitur` the hyphen is a dash.
             nearest = stop + 2 + (text[edges[stop] + 1 : edges[stop] + 2] == " ")
-            for later in range(place + 1, min(place + rules.DONOR_REACH, len(spans))):
-                fits = 2 * rules.MIN_PART <= len(words[later]) <= rules.MAX_DONOR
-                if fits and not is_open[later] and nearest <= spans[later][0] < stop + rules.DONOR_REACH:
+            for later in range(place + 1, min(place + rules.HEAD_DISTANCE, len(spans))):
+                fits = 2 * rules.MIN_PART <= len(words[later]) <= rules.MAX_COMPOUND
+                if fits and not is_open[later] and nearest <= spans[later][0] < stop + rules.HEAD_DISTANCE:
                     words[place] += self._head(words[place], words[later])
                     break
         return words
 
-    def reach(self, chunk: str) -> int:
+    def lookahead(self, chunk: str) -> int:
         """Return how many later chunks, which are the stretches between spaces, can change this one's cut."""
         chunk = chunk if chunk.isascii() else chunk.translate(typography())
         if "-" in chunk and _OPEN_END.search(kinds_of(chunk)):
-            return rules.DONOR_REACH // 2
+            return rules.HEAD_DISTANCE // 2
         return int(self._opens_phrase(chunk))
 
     def _opens_phrase(self, chunk: str) -> bool:
-        return bool(self._phrase_links) and _last_atom(self._fold(chunk)) in self._phrase_links
+        return bool(self._phrase_links) and _last_token(self._fold(chunk)) in self._phrase_links
 
     @cached_property
     def _phrase_links(self) -> set[str]:
-        """The atoms that stand before a space in some phrase."""
-        return {_last_atom(part) for phrase in self._forms.listed for part in phrase.split(" ")[:-1]}
+        """The tokens that stand before a space in some phrase."""
+        return {_last_token(part) for phrase in self._expressions.listed for part in phrase.split(" ")[:-1]}
 
     def _spans(self, text: str, kinds: str, edges: list[int]) -> list[tuple[int, int]]:
-        """Return each word's first atom and the atom after its last."""
+        """Return each word's first token and the token after its last."""
         spans: list[tuple[int, int]] = []
         first, count = 0, len(edges) - 1
         while first < count:
@@ -88,53 +88,57 @@ class Cutter:
             is_word = kinds[start] in WORD_KINDS
             may_start = is_word or (kinds[start] != SPACE and kinds[start - 1 : start] not in _AFTER_WORD)
             goes_on = self._phrase_links or kinds[edges[first + 1] : edges[first + 1] + 1].strip()
-            stop = self._form_end(text, edges, first) if may_start and goes_on else first + 1
+            stop = self._expression_end(text, edges, first) if may_start and goes_on else first + 1
             if stop > first + 1 or (is_word and not self._is_ending(text, edges, first)):
                 spans.append((first, stop))
             first = stop
         return spans
 
-    def _form_end(self, text: str, edges: list[int], first: int) -> int:
-        """Return the atom after the longest form that starts at `first`, or else the next atom."""
-        start, ends = edges[first], edges[first + 2 : first + rules.MAX_ATOMS + 1]
+    def _expression_end(self, text: str, edges: list[int], first: int) -> int:
+        """Return the token after the longest expression that starts at `first`, or else the next token."""
+        start, ends = edges[first], edges[first + 2 : first + rules.MAX_TOKENS + 1]
         blank = text.find(" ", start, ends[-1]) if ends else -1
         in_chunk = len(ends) if blank < 0 else bisect_right(ends, blank)
         may_cross = blank > start and self._opens_phrase(text[start:blank])
         keys = tuple(self._fold(text[start:end]) for end in (ends if may_cross else ends[:in_chunk]))
-        found = [place for place, key in enumerate(keys) if key in self._forms.listed]
+        found = [place for place, key in enumerate(keys) if key in self._expressions.listed]
         if in_chunk:
             found += compress(range(in_chunk), self._in_table(keys[:in_chunk]))
         return first + 2 + max(found, default=-1)
 
-    def _is_ending(self, text: str, edges: list[int], atom: int) -> bool:
-        word = text[edges[atom] : edges[atom + 1]]
-        if atom < 2 or text[edges[atom] - 1] == " " or not rules.MIN_ENDING <= len(word) <= rules.MAX_ENDING:
+    def _is_ending(self, text: str, edges: list[int], token: int) -> bool:
+        word = text[edges[token] : edges[token + 1]]
+        if (
+            token < 2
+            or text[edges[token] - 1] == " "
+            or not rules.MIN_ENDING <= len(word) <= rules.MAX_ENDING
+        ):
             return False
-        stem = atom - 2 - (text[edges[atom] - 1] == "-")
+        stem = token - 2 - (text[edges[token] - 1] == "-")
         if stem < 0 or edges[stem + 1] - edges[stem] < rules.MIN_STEM:
             return False
-        joiner = _JOINER.fullmatch(text, edges[stem + 1], edges[atom])
+        joiner = _JOINER.fullmatch(text, edges[stem + 1], edges[token])
         return joiner is not None and (joiner[1] in rules.ENDING_MARKS or self._fold(word) in self._endings)
 
-    def _head(self, word: str, donor: str) -> str:
-        """Return the longest last part of `donor` that completes `word`, or else the empty string."""
+    def _head(self, word: str, compound: str) -> str:
+        """Return the longest last part of `compound` that completes `word`, or else the empty string."""
         find_keys, fold = self._model.vocabulary.find_keys, self._fold
-        heads = self._heads(donor)
+        heads = self._heads(compound)
         wholes = find_keys([fold(word + head) for head, _ in heads]).tolist() if heads else []
         chosen = [head for (head, _), whole in zip(heads, wholes, strict=True) if whole >= 0]
         chosen += [head for head, composable in heads if composable]
         return chosen[0] if chosen else ""
 
-    def _find_heads(self, donor: str) -> list[tuple[str, bool]]:
+    def _find_heads(self, compound: str) -> list[tuple[str, bool]]:
         """Return a word's last parts that the table has, and whether a composer may build on each."""
-        model, cuts = self._model, range(rules.MIN_PART, len(donor) - rules.MIN_PART + 1)
-        halves = [self._fold(half) for cut in cuts for half in (donor[:cut], donor[cut:])]
+        model, cuts = self._model, range(rules.MIN_PART, len(compound) - rules.MIN_PART + 1)
+        halves = [self._fold(half) for cut in cuts for half in (compound[:cut], compound[cut:])]
         rests, heads = model.vocabulary.find_keys(halves).reshape(-1, 2).T
         composable = (rests >= 0) & (model.table.rows[heads] < rules.COMMON_ROWS) & bool(model.composer)
         return list(
-            compress(zip((donor[cut:] for cut in cuts), composable.tolist(), strict=True), heads >= 0)
+            compress(zip((compound[cut:] for cut in cuts), composable.tolist(), strict=True), heads >= 0)
         )
 
 
-def _last_atom(key: str) -> str:
-    return key[-len(ATOM.findall(kinds_of(key))[-1]) :] if key else ""
+def _last_token(key: str) -> str:
+    return rules.tokens_of(key)[-1] if key else ""

@@ -33,10 +33,10 @@ class Numbering(dict[str, bytes]):
         self._cutter = cutter
         self._numbers: dict[str, int] = {}
         self._table = ChunkTable()
-        self._reach = lru_cache(_MAX_CHUNKS)(cutter.reach)
+        self._lookahead = lru_cache(_MAX_CHUNKS)(cutter.lookahead)
 
     def __missing__(self, chunk: str) -> bytes:
-        linked = " " not in chunk and self._cutter.reach(chunk)
+        linked = " " not in chunk and self._cutter.lookahead(chunk)
         packed = _LINK if linked else self._pack(chunk)
         if len(self) >= _MAX_CHUNKS:
             self.clear()
@@ -92,16 +92,16 @@ class Numbering(dict[str, bytes]):
 
     def _number_linked(self, text: str) -> bytes:
         """Cut chunks that depend on each other together."""
-        packed, group, reach = [], [], 0
+        packed, group, lookahead = [], [], 0
         for chunk in text.split():
             alone = self[chunk]
-            if alone != _LINK and not reach:
+            if alone != _LINK and not lookahead:
                 packed.append(alone)
                 continue
             group.append(chunk)
-            # A chunk of invisible characters vanishes, so one without words uses up none of the reach.
-            reach = max(reach - bool(alone), self._reach(chunk) if alone == _LINK else 0)
-            if not reach:
+            # A chunk of invisible characters vanishes, so one without words uses up none of the lookahead.
+            lookahead = max(lookahead - bool(alone), self._lookahead(chunk) if alone == _LINK else 0)
+            if not lookahead:
                 packed.append(self[" ".join(group)])
                 group = []
         if group:

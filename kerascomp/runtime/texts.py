@@ -1,4 +1,4 @@
-"""Vectors for queries, titles and descriptions. `layers.text.text_vectors` gives the same in graphs."""
+"""Vectors for queries, titles and descriptions. `layers.TextEmbedding` gives the same in graphs."""
 
 import math
 import threading
@@ -125,7 +125,7 @@ class TextEncoder:
             found = vocabulary.find_keys(keys)
             ranks = self.model.table.rows[found] + 1
             weights = np.where(found >= 0, ranks / (ranks + HALF_WEIGHT_RANK), 1)
-            weights *= np.where(np.fromiter(map(_is_single_letters, words), bool), LETTER_WEIGHT, 1)
+            weights *= np.where(np.fromiter(map(_is_letter, words), bool), LETTER_WEIGHT, 1)
         factors = self.pooling.config["other_factor"]
         if "hashes" in arrays:
             places = find_sorted(arrays["hashes"], key_hashes(keys))
@@ -167,6 +167,6 @@ def weigh_counts(counts: "csr_array", weights: np.ndarray) -> "csr_array":
     return counts
 
 
-def _is_single_letters(word: str) -> bool:
-    """Whether this is one letter, or several with slashes between them."""
-    return not word[1::2].strip("/") and all(ord(letter) in ALPHABETS for letter in word[::2])
+def _is_letter(word: str) -> bool:
+    """Whether this is a single letter, or starts with one and a slash."""
+    return word[1:2] in "/" and ord(word[:1] or " ") in ALPHABETS

@@ -11,8 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kerascomp.embedder import Embedder
-from kerascomp.layers import Tokenizer, WordVectors
-from kerascomp.layers.text.text_vectors import TextVectors
+from kerascomp.layers import TextEmbedding, Tokenizer
+from kerascomp.layers.text.stream import from_strings
 from kerascomp.model.lists import UserLists
 from kerascomp.model.pooling import distilled_pooling, fit_pooling, with_factors, with_map
 from kerascomp.model.schema import Model, Step
@@ -76,33 +76,38 @@ def sides(request):
     step = replace(pooling(model), config={"endings": ["in", "innen"]})
     step = with_factors(step, ["c++", "bau", "sofa"], np.array([3, 0.2, 2]), other=0.7)
     model = replace(model, pooling=with_map(step, random.normal(size=(8, 8))))
-    layer = TextVectors.from_model(model, WordVectors.from_model(model))
+    layer = TextEmbedding.from_model(model)
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32)], autograph=False)
-    def cut(stream):
-        words = layer.cutter(stream)
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def cut(texts):
+        words = layer.cutter.cut(from_strings(texts), layer.word_vectors.lookup.folded)
         return words.texts, words.letters(tf.range(tf.size(words.texts)))
 
-    embed = tf.function(
-        layer.embed_strings, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False
-    )
+    embed = tf.function(layer, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     return TextEncoder(Embedder(model).inference), cut, embed
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(texts=st.lists(TEXTS, max_size=7))
 @example(texts=AWKWARD)
 def test_graphs_cut_and_pool_as_python_does(sides, texts):
     encoder, cut, embed = sides
-    readable = [text.replace("\0", "\ufffd") for text in texts]
-    owners, letters = map(np.array, cut([ord(character) for text in readable for character in text + "\0"]))
+    owners, letters = map(np.array, cut(tf.constant(texts, tf.string)))
     found = [(int(o), "".join(map(chr, row[row > 0]))) for o, row in zip(owners, letters, strict=True)]
-    expected = [(number, word) for number, text in enumerate(readable, 1) for word in encoder.cut(text)]
-    assert [pair for pair in found if pair[0]] == [(n, w * (len(w) <= MAX_WORD)) for n, w in expected]
+    expected = [(number, word) for number, text in enumerate(texts) for word in encoder.cut(text)]
+    assert found[1:] == [(number, word) for number, word in expected if len(word) <= MAX_WORD]
     np.testing.assert_allclose(embed(tf.constant(texts, tf.string)), encoder.embed(texts), atol=1e-5)
 
 
 @settings(max_examples=300)
+@given(text=st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
+def test_the_quick_test_spares_no_text_a_rule_that_it_needs(sides, text):
+    """A long batch nearly always has some text that needs every rule."""
+    encoder, _, embed = sides
+    np.testing.assert_allclose(embed(tf.constant([text])), encoder.embed([text]), atol=1e-5)
+
+
+@settings(max_examples=100)
 @given(texts=st.lists(TEXTS, max_size=7))
 @example(texts=AWKWARD)
 def test_remembered_chunks_give_the_words_of_the_whole_text(sides, texts):

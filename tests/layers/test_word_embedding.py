@@ -1,5 +1,3 @@
-import runpy
-
 import keras
 import numpy as np
 import pytest
@@ -8,7 +6,7 @@ import tensorflow as tf
 import kerascomp
 from kerascomp.layers import Tokenizer, Tower, Wmask, WordEmbedding
 from kerascomp.learning.optimizers import SparseAdam
-from tests.export_cases import EXAMPLES, WORDS, assert_close
+from tests.export_cases import WORDS, assert_close
 
 TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Sofa"]]
 PADDED = [TOKENS[0], ["Sofa", "", ""]]
@@ -86,9 +84,3 @@ def test_the_layers_work_under_mixed_precision(complete, tmp_path, request):
     ids, vectors = tf.constant([1, -1]), tf.ones((2, 4), tf.float16)
     parts = {"modifier": vectors, "head": vectors, "modifier_id": ids, "head_id": ids}
     assert Wmask(4, modifiers=2, heads=2)(parts).shape == (2, 4)
-
-
-def test_the_classifier_example(complete_folder, tmp_path, capsys):
-    runpy.run_path(EXAMPLES / "keras_classifier.py")["main"](complete_folder, tmp_path / "classifier.keras")
-    labels = [line.split()[-1] for line in capsys.readouterr().out.splitlines()]
-    assert labels == ["furniture", "clothes", "food"]

@@ -62,8 +62,13 @@ class Folding(keras.layers.Layer):
     def compute_output_spec(self, codes: keras.KerasTensor) -> keras.KerasTensor:
         return keras.KerasTensor((codes.shape[0], None), "int32")
 
+    @property
+    def arguments(self) -> dict[str, int]:
+        """The constructor's arguments."""
+        return {"count": self.count, "width": self.width, "rare": self.rare}
+
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"count": self.count, "width": self.width, "rare": self.rare}
+        return super().get_config() | self.arguments
 
 
 def close_gaps(codes: tf.Tensor) -> tf.Tensor:

@@ -41,8 +41,8 @@ class HashIndex(keras.layers.Layer):
         if hashes.shape.rank != 1:
             return tf.reshape(self.call(tf.reshape(hashes, [-1])), tf.shape(hashes))
         slots = tf.cast(hashes * self.multipliers.value % self.size, tf.int32)
-        hits = tf.equal(tf.gather(self.hashes.value, slots), hashes)
-        return tf.gather(self.values.value, tf.reduce_max(tf.where(hits, slots, -1), axis=0) + 1)
+        hits = tf.cast(tf.equal(tf.gather(self.hashes.value, slots), hashes), tf.int32)
+        return tf.gather(self.values.value, tf.reduce_max(hits * (slots + 1), axis=0))
 
     def compute_output_spec(self, hashes: keras.KerasTensor) -> keras.KerasTensor:
         return keras.KerasTensor(hashes.shape, "int32")

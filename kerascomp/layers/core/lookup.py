@@ -48,8 +48,14 @@ class WordIndex(keras.layers.Layer):
 
     def call(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         keys = self.folding(codes)
-        rows = self.exact(word_hashes(codes))
-        return tf.where(rows >= 0, rows, self.folded(word_hashes(keys))), keys
+        return self.prefer_exact(word_hashes(codes), self.folded(word_hashes(keys))), keys
+
+    def prefer_exact(self, hashes: tf.Tensor, key_rows: tf.Tensor) -> tf.Tensor:
+        """Return the rows of words with these hashes, given the rows that `folded` has for their keys."""
+        if not self.exact.count:
+            return key_rows
+        rows = self.exact(hashes)
+        return tf.where(rows >= 0, rows, key_rows)
 
     def get_config(self) -> dict[str, Any]:
         parts: dict[str, Any] = {"folding": self.folding, "exact": self.exact, "folded": self.folded}

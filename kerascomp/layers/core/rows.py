@@ -1,5 +1,7 @@
 """The lookup table behind every large weight: word vectors, masks, n-grams and retrofitted rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -97,13 +99,21 @@ class Rows(keras.layers.Layer):
         if self.is_quantised:
             return
         codes, scales = to_int8(self.rows.numpy())
-        self.replace_rows(codes)
+        del self.rows
+        self.rows = self._add_fixed("rows", codes)
         self.scales = self._add_fixed("scales", scales)
 
-    def replace_rows(self, rows: np.ndarray) -> None:
-        """Hold other rows, of any type and number. For export: it ends training."""
+    @contextmanager
+    def holding(self, rows: np.ndarray) -> Iterator[None]:
+        """Hold other rows, of any number, within this block."""
+        own = self.rows
         del self.rows
         self.rows = self._add_fixed("rows", rows)
+        try:
+            yield
+        finally:
+            del self.rows
+            self.rows = own
 
     def _add_fixed(self, name: str, values: np.ndarray) -> keras.Variable:
         self._tracker.unlock()  # as Keras' own layers do to quantise

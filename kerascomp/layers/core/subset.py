@@ -6,6 +6,12 @@ from typing import Any
 import tensorflow as tf
 
 
+def branch(condition: tf.Tensor, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    """`tf.cond`, traced so that it stays one op. Otherwise every op of a skipped branch is still visited."""
+    with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+        return tf.cond(condition, then, otherwise)
+
+
 def on_rows(mask: tf.Tensor, function: Callable[..., Any], inputs: list[tf.Tensor], defaults: Any) -> Any:
     """Return `defaults`, with the rows where `mask` holds replaced by `function(*inputs)` on those alone.
 
@@ -21,6 +27,4 @@ def on_rows(mask: tf.Tensor, function: Callable[..., Any], inputs: list[tf.Tenso
             lambda result, default: tf.gather(tf.concat([result, default], axis=0), places), results, defaults
         )
 
-    # Traced like this, the branch stays one op. Otherwise every op in it is visited even when it is skipped.
-    with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-        return tf.cond(tf.reduce_any(mask), run, lambda: defaults)
+    return branch(tf.reduce_any(mask), run, lambda: defaults)

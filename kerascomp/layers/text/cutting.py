@@ -1,7 +1,6 @@
 """Cuts texts into words without string ops. `runtime.cutting` does the same in Python."""
 
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Callable, Collection
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -11,150 +10,280 @@ import tensorflow as tf
 
 from kerascomp.layers.core.folding import Folding
 from kerascomp.layers.core.hash_index import HashIndex
-from kerascomp.layers.core.lookup import WordIndex
-from kerascomp.layers.text.stream import SpanHashes, at, is_any, places_of, shifted, spread, totals
+from kerascomp.layers.core.subset import branch, on_rows
+from kerascomp.layers.text.characters import Characters, cleaning
+from kerascomp.layers.text.stream import (
+    SpanHashes,
+    at,
+    counts_before,
+    following,
+    is_any,
+    masked,
+    places_of,
+    previous,
+    spread,
+    text_numbers,
+)
 from kerascomp.model import text_rules as rules
-from kerascomp.model.pooling import key_hashes
+from kerascomp.model.pooling import ALPHABETS, key_hashes
 from kerascomp.model.schema import Model
-from kerascomp.model.text_rules import DIGIT, HYPHEN, LETTER, POINT, SPACE, WORD_KINDS, Forms
-from kerascomp.vectors.folding import typography
+from kerascomp.model.text_rules import DIGIT, HYPHEN, LETTER, POINT, SPACE, WORD_KINDS, Expressions
+from kerascomp.vectors.hashing import POWERS
 
-_END = ord("\n")  # ends a text, once all other white space has become a blank
-_PAGE = 128  # the kinds of characters are stored by pages, most of which are alike
-# A text of its own that reaches every rule, since TFLite's ops fail on empty tensors.
-_PRELUDE = [*map(ord, "aaa-, aaaaaa"), 0]
+RowsOf = Callable[[tf.Tensor], tf.Tensor]  # from the hashes of folded words to their table rows, or -1
+
+_PAIR = POWERS[rules.MAX_WORD]  # multiplies the second of two tokens' hashes, to make one of them
 
 
 class Words(NamedTuple):
-    """A batch's words, in order. Each is a stretch of `codes`, which a borrowed head may follow."""
+    """A batch's words, in order. The first is a blank of text -1, which keeps every tensor from being empty.
 
-    codes: tf.Tensor  # int32 [characters]: all texts, without typesetting
-    texts: tf.Tensor  # int32 [words]: the text that each belongs to, from 1; 0 marks words to ignore
+    Each is a stretch of `codes`, which the head of a later compound may follow.
+    """
+
+    codes: tf.Tensor  # int32 [characters]: the stream, without typesetting
+    texts: tf.Tensor  # int32 [words]: the text that each belongs to
+    hashes: tf.Tensor  # int64 [words]: of each word as it is written
+    keys: tf.Tensor  # int64 [words]: the hash of each word once folded
+    is_letter: tf.Tensor  # bool [words]: a single letter, or one before a slash
     starts: tf.Tensor
     ends: tf.Tensor
     head_starts: tf.Tensor
     head_ends: tf.Tensor
 
-    def hashes(self) -> tf.Tensor:
-        """Return int64 [words]: the hash of each word as it is written."""
-        spans = SpanHashes(self.codes[:, None])
-        return spans.joined(self.starts, self.ends, spans(self.head_starts, self.head_ends))
+    def sizes(self) -> tf.Tensor:
+        return self.ends - self.starts + self.head_ends - self.head_starts
 
     def letters(self, chosen: tf.Tensor) -> tf.Tensor:
-        """Return some words as padded code points. A word that is too long gets none."""
-        starts, ends, head_starts, head_ends = (tf.gather(column, chosen)[:, None] for column in self[2:])
+        """Return some words as padded code points."""
+        spans = (self.starts, self.ends, self.head_starts, self.head_ends)
+        starts, ends, head_starts, head_ends = (tf.expand_dims(tf.gather(side, chosen), 1) for side in spans)
         sizes = ends - starts + head_ends - head_starts
-        sizes *= tf.cast(sizes <= rules.MAX_WORD, tf.int32)
-        columns = tf.range(tf.maximum(tf.reduce_max(sizes), 2))[None]
+        columns = tf.range(tf.maximum(tf.reduce_max(sizes), 2))
         places = starts + columns
-        places += (head_starts - ends) * tf.cast(places >= ends, tf.int32)
-        return at(self.codes, places) * tf.cast(columns < sizes, tf.int32)
+        places = places + masked(head_starts - ends, places >= ends)
+        return masked(at(self.codes, places), columns < sizes)
 
 
-class _Atoms(NamedTuple):
-    codes: tf.Tensor  # [characters]
-    kinds: tf.Tensor  # [characters]
-    keys: SpanHashes
-    edges: tf.Tensor  # [atoms + 1]: where each starts, and where the last ends
+class _Tokens(NamedTuple):
+    """A stream's tokens, without the END of its last text."""
+
+    folded: SpanHashes
+    any_irregular: tf.Tensor  # whether the stream has a character that `Characters` calls so
+    edges: tf.Tensor  # [tokens + 1]: where each starts, and where the last ends
+    starts: tf.Tensor  # [tokens]
+    ends: tf.Tensor
+    keys: tf.Tensor  # the hash of each once folded
+    kinds: tf.Tensor  # of each token's first character
+    signs: tf.Tensor  # that character
+    is_word: tf.Tensor
+    is_space: tf.Tensor
 
 
 class TextCutter(keras.layers.Layer):
-    """Cuts texts into `Words`, with the same results as `runtime.cutting.Cutter`.
+    """Cuts a stream of texts into `Words`, with the same results as `runtime.cutting.Cutter`.
 
-    It takes int32 [characters]: the texts' code points in one row, with a zero after each text.
+    In most queries each word is simply a token, and a quick test spares those the other rules.
 
     Args:
-        lookup: The model's lookup rule, which belongs to the caller.
-        model: Supplies the forms.
-        endings: The table's common endings.
+        characters: The arguments of its `Characters`.
+        cleaning: Those of the `Folding` that undoes typesetting.
+        expressions: How many words of several tokens are kept whole.
+        openings: How many distinct pairs of tokens those start with.
+        endings: How many common endings the table has.
+        composes: Whether the model has a composer.
     """
 
-    def __init__(self, lookup: WordIndex, model: Model, endings: Collection[str], **kwargs: Any) -> None:
+    def __init__(
+        self,
+        characters: dict[str, int],
+        cleaning: dict[str, int],
+        expressions: int,
+        openings: int,
+        endings: int,
+        composes: bool,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
-        self.lookup, self.composes = lookup, model.composer is not None
-        self.typography = Folding.of(typography())
-        forms, keys = Forms(model, endings), list(model.vocabulary.folded)
-        keys = [*sorted(forms.listed), *compress(keys, forms.in_table(keys))]
-        # A form's value says whether it may cross a space.
-        self.forms = HashIndex(len(keys)).fill(key_hashes(keys), np.arange(len(keys)) < len(forms.listed))
-        self.has_phrases = any(" " in key for key in forms.listed)
-        self.endings = HashIndex(len(endings)).fill(key_hashes(list(endings)))
+        self.characters, self.cleaning, self.composes = (
+            Characters(**characters),
+            Folding(**cleaning),
+            composes,
+        )
+        self.expressions, self.openings = HashIndex(expressions), HashIndex(openings)
+        self.endings = HashIndex(endings)
         self.built = True
 
-    def call(self, codes: tf.Tensor) -> Words:
-        atoms = self._atoms(self._clean(tf.concat([_PRELUDE, codes], axis=0)))
-        numbers = tf.range(tf.size(atoms.edges) - 1)
-        is_word = is_any(tf.gather(atoms.kinds, atoms.edges[:-1]), WORD_KINDS)
-        stops = tf.maximum(self._form_ends(atoms, is_word), numbers + 1)
-        firsts = places_of(_reached(stops) & ((stops > numbers + 1) | (is_word & ~self._are_endings(atoms))))
+    @classmethod
+    def from_model(cls, model: Model, endings: Collection[str]) -> "TextCutter":
+        """Make the layer for a model, whose table has these common endings."""
+        found, keys = (
+            Expressions(model, endings),
+            list(filter(rules.has_several_tokens, model.vocabulary.folded)),
+        )
+        keys = [*sorted(found.listed), *compress(keys, found.in_table(keys))]
+        firsts, seconds = zip(*(rules.tokens_of(key)[:2] for key in keys), strict=True)
+        openings = np.unique(key_hashes(firsts) + key_hashes(seconds) * _PAIR)
+        characters, cleaner = Characters.of(model.characters), Folding.of(cleaning())
+        sizes = len(keys), len(openings), len(endings)
+        layer = cls(characters.arguments, cleaner.arguments, *sizes, model.composer is not None)
+        layer.characters.set_weights(characters.get_weights())
+        layer.cleaning.set_weights(cleaner.get_weights())
+        # An expression's value says whether it may cross a space.
+        layer.expressions.fill(key_hashes(keys), np.arange(len(keys)) < len(found.listed))
+        layer.openings.fill(openings)
+        layer.endings.fill(key_hashes(list(endings)))
+        return layer
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        sizes = {name: getattr(self, name).count for name in ("expressions", "openings", "endings")}
+        tables = {"characters": dict(self.characters.arguments), "cleaning": self.cleaning.arguments}
+        return tables | sizes | {"composes": self.composes}
+
+    def cut(self, codes: tf.Tensor, rows_of: RowsOf) -> Words:
+        """Return the words of a stream. One of over `MAX_WORD` characters is left out."""
+        tokens = self._tokens(codes)
+        sizes = tokens.ends - tokens.starts
+
+        def plainly() -> Words:
+            chosen = _with_blank(tokens.is_word & (sizes <= rules.MAX_WORD))
+            starts, ends = tf.gather(tokens.starts, chosen), tf.gather(tokens.ends, chosen)
+            hashes, texts = _as_written(codes)(starts, ends), text_numbers(codes, starts)
+            return Words(
+                codes,
+                texts,
+                hashes,
+                tf.gather(tokens.keys, chosen),
+                _is_letter(hashes),
+                starts,
+                ends,
+                ends,
+                ends,
+            )
+
+        # The test may be passed in vain, but no text that a further rule would change fails it.
+        joins = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS + "-") & ~tokens.is_space[:-2]
+        special = tf.reduce_any(joins & (sizes[2:] <= rules.MAX_ENDING))
+        special |= tf.reduce_any(self._open_expressions(tokens))
+        return branch(special, lambda: self._by_all_rules(codes, rows_of), plainly)
+
+    def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
+        """Return which tokens, but the last, may start an expression with the next one."""
+        return (self.openings(tokens.keys[:-1] + tokens.keys[1:] * _PAIR) >= 0) | tokens.any_irregular
+
+    def _tokens(self, codes: tf.Tensor) -> _Tokens:
+        rows = self.characters(codes)
+        kinds = self.characters.kinds_of(rows)
+        digits = is_any(kinds, DIGIT)
+        in_run = is_any(kinds, LETTER + DIGIT) | (is_any(kinds, POINT) & previous(digits) & following(digits))
+        edges = places_of(~(in_run & previous(in_run)))
+        starts, ends = edges[:-1], edges[1:]
+        kinds, folded = tf.gather(kinds, starts), self.characters.folded(codes, rows)
+        return _Tokens(
+            folded=folded,
+            any_irregular=self.characters.any_irregular(rows),
+            edges=edges,
+            starts=starts,
+            ends=ends,
+            keys=folded(starts, ends),
+            kinds=kinds,
+            signs=tf.gather(codes, starts),
+            is_word=is_any(kinds, WORD_KINDS),
+            is_space=is_any(kinds, SPACE),
+        )
+
+    def _by_all_rules(self, codes: tf.Tensor, rows_of: RowsOf) -> Words:
+        codes = self._cleaned(codes)
+        tokens = self._tokens(codes)
+        nexts = tf.range(1, tf.size(tokens.edges))
+        stops = tf.maximum(self._expression_ends(tokens), nexts)
+        kept = (stops > nexts) | (tokens.is_word & ~self._are_endings(tokens))
+        firsts = _with_blank(kept & _reached(stops))
         stops = tf.gather(stops, firsts)
-        starts, ends = tf.gather(atoms.edges, firsts), tf.gather(atoms.edges, stops)
-        texts = tf.gather(totals(tf.cast(tf.equal(atoms.codes, _END), tf.int32)), starts)
-        return Words(atoms.codes, texts, starts, ends, *self._heads(atoms, texts, firsts, stops))
+        starts, ends = tf.gather(tokens.edges, firsts), tf.gather(tokens.edges, stops)
+        texts = text_numbers(codes, starts)
 
-    def _clean(self, codes: tf.Tensor) -> tf.Tensor:
+        head_starts, head_ends = self._heads(tokens, texts, firsts, stops, rows_of)
+        hashes, keys = (
+            spans.joined(starts, ends, spans(head_starts, head_ends))
+            for spans in (_as_written(codes), tokens.folded)
+        )
+        before_slash = is_any(tf.gather(codes, starts + 1), "/") & (ends > starts + 1)
+        is_letter = _is_letter(tf.where(before_slash, tf.cast(tf.gather(codes, starts), tf.int64), hashes))
+        words = Words(codes, texts, hashes, keys, is_letter, starts, ends, head_starts, head_ends)
+        short = places_of(words.sizes() <= rules.MAX_WORD)
+        return Words(codes, *(tf.gather(column, short) for column in words[1:]))
+
+    def _cleaned(self, codes: tf.Tensor) -> tf.Tensor:
         """Undo typesetting, and leave one blank for each run of white space."""
-        codes = tf.where(tf.equal(codes, 0), _END, tf.where(is_any(_kinds(codes), SPACE), ord(" "), codes))
-        codes = tf.reshape(self.typography.expand(codes), [-1])
-        codes = tf.gather(codes, places_of(codes > 0))
-        return tf.gather(codes, places_of(~(is_any(codes, " ") & is_any(shifted(codes, -1), " "))))
+        codes = tf.maximum(codes, 1)  # zero is padding, and NUL separates words as the next code point does
+        codes = tf.reshape(self.cleaning.expand(codes), [-1])
+        codes = tf.gather_nd(codes, tf.where(codes > 0))
+        blanks = is_any(codes, " ")
+        return tf.gather_nd(codes, tf.where(~(blanks & previous(blanks))))
 
-    def _atoms(self, codes: tf.Tensor) -> _Atoms:
-        kinds = _kinds(codes)
-        between_digits = is_any(shifted(kinds, -1), DIGIT) & is_any(shifted(kinds, 1), DIGIT)
-        in_run = tf.cast(is_any(kinds, LETTER + DIGIT) | (is_any(kinds, POINT) & between_digits), tf.int32)
-        edges = places_of(tf.equal(tf.pad(in_run, [[1, 0]]) * tf.pad(in_run, [[0, 1]]), 0))
-        return _Atoms(codes, kinds, SpanHashes(self.lookup.folding.expand(codes)), edges)
+    def _expression_ends(self, tokens: _Tokens) -> tf.Tensor:
+        """Return the token after the longest expression that starts at each token, or else 0."""
+        may_start = tokens.is_word | ~(tokens.is_space | previous(tokens.is_word))
+        may_start &= tf.concat([self._open_expressions(tokens), [False]], axis=0)
+        may_start |= tf.equal(tokens.starts, 0)
+        firsts = tf.expand_dims(places_of(may_start), 1)
+        stops = firsts + np.arange(2, rules.MAX_TOKENS + 1, dtype=np.int32)
+        spaces = counts_before(tf.concat([tokens.is_space, [False]], axis=0))
+        crosses = tf.minimum(at(spaces, stops) - tf.gather(spaces, firsts), 1)
+        found = self.expressions(tokens.folded(tf.gather(tokens.edges, firsts), at(tokens.edges, stops)))
+        stops = tf.minimum(stops, tf.size(tokens.starts))
+        return spread(tf.reduce_max(masked(stops, found >= crosses), axis=1), may_start)
 
-    def _form_ends(self, atoms: _Atoms, is_word: tf.Tensor) -> tf.Tensor:
-        """Return the atom after the longest form that starts at each atom, or else 0."""
-        kinds, edges = atoms.kinds, atoms.edges
-        may_start = is_word | ~is_any(at(kinds, edges[:-1] - 1), WORD_KINDS)
-        may_start &= ~is_any(at(kinds, edges[:-1]), SPACE)
-        if not self.has_phrases:
-            may_start &= ~is_any(at(kinds, edges[1:]), SPACE)
-        firsts = places_of(may_start)[:, None]
-        stops = firsts + np.arange(2, rules.MAX_ATOMS + 1, dtype=np.int32)
-        starts, ends = at(edges, firsts), at(edges, stops)
-        spaces = totals(tf.cast(is_any(kinds, SPACE), tf.int32))
-        crosses = tf.minimum(at(spaces, ends) - at(spaces, starts), 1)
-        found = tf.cast(self.forms(atoms.keys(starts, ends)) >= crosses, tf.int32)
-        return spread(tf.reduce_max(stops * found, axis=1), may_start)
-
-    def _are_endings(self, atoms: _Atoms) -> tf.Tensor:
-        starts, ends = atoms.edges[:-1], atoms.edges[1:]
-        sizes = ends - starts
-        joiners = tf.range(tf.size(sizes)) - 1 - tf.cast(is_any(at(atoms.codes, starts - 1), "-"), tf.int32)
-        marks = at(atoms.codes, at(starts, joiners))
-        is_common = is_any(marks, rules.ENDING_JOINERS) & (self.endings(atoms.keys(starts, ends)) >= 0)
+    def _are_endings(self, tokens: _Tokens) -> tf.Tensor:
+        sizes = tokens.ends - tokens.starts
+        joiners = tf.range(-1, tf.size(sizes) - 1) - tf.cast(previous(is_any(tokens.signs, "-")), tf.int32)
+        marks = at(tokens.signs, joiners)
+        is_common = self.endings(tokens.keys) >= 0
         fits = (sizes >= rules.MIN_ENDING) & (sizes <= rules.MAX_ENDING)
         fits &= at(sizes, joiners - 1) >= rules.MIN_STEM
-        return fits & (is_common | is_any(marks, rules.ENDING_MARKS))
+        return fits & ((is_any(marks, rules.ENDING_JOINERS) & is_common) | is_any(marks, rules.ENDING_MARKS))
 
     def _heads(
-        self, atoms: _Atoms, texts: tf.Tensor, firsts: tf.Tensor, stops: tf.Tensor
+        self, tokens: _Tokens, texts: tf.Tensor, firsts: tf.Tensor, stops: tf.Tensor, rows_of: RowsOf
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return where the head that each word borrows starts and ends. Both are 0 for most words."""
-        starts, ends = at(atoms.edges, firsts), at(atoms.edges, stops)
-        is_open = is_any(at(atoms.kinds, ends), HYPHEN) & ~is_any(at(atoms.kinds, ends + 1), WORD_KINDS)
-        can_give = ~is_open & (ends - starts >= 2 * rules.MIN_PART) & (ends - starts <= rules.MAX_DONOR)
-        words, count = places_of(is_open)[:, None], tf.size(starts)
-        later = words + np.arange(1, rules.DONOR_REACH, dtype=np.int32)
-        distances = at(firsts, later) - at(stops, words)
-        nearest = 2 + tf.cast(is_any(at(atoms.codes, at(ends, words) + 1), " "), tf.int32)
-        fits = (distances >= nearest) & (distances < rules.DONOR_REACH)
-        fits &= tf.equal(at(texts * tf.cast(can_give, tf.int32), later), at(texts, words))
-        donors = tf.reduce_min(tf.where(fits, later, count), axis=1, keepdims=True)
-        donor_ends = at(ends, donors) * tf.cast(donors < count, tf.int32)
-        cuts = self._best_cuts(atoms.keys, at(starts, words), at(ends, words), at(starts, donors), donor_ends)
-        return spread(cuts, is_open), spread(donor_ends[:, 0] * tf.minimum(cuts, 1), is_open)
+        """Return where the head that completes each word starts and ends. Both are 0 for most words."""
+        is_suspended = is_any(tokens.kinds, HYPHEN) & ~following(tokens.is_word)
+        is_open = tf.gather(tf.concat([is_suspended, [False]], axis=0), stops)
+
+        def complete(words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            words, count = tf.expand_dims(words, 1), tf.size(firsts)
+            starts, ends = tf.gather(tokens.edges, firsts), tf.gather(tokens.edges, stops)
+            sizes = ends - starts
+            has_head = ~is_open & (sizes >= 2 * rules.MIN_PART) & (sizes <= rules.MAX_COMPOUND)
+            later = words + np.arange(1, rules.HEAD_DISTANCE, dtype=np.int32)
+            distances = at(firsts, later) - at(stops, words)
+            nearest = 2 + tf.cast(at(tokens.is_space, at(stops, words) + 1), tf.int32)
+            fits = (distances >= nearest) & (distances < rules.HEAD_DISTANCE) & at(has_head, later)
+            fits &= tf.equal(at(texts, later), at(texts, words))
+            compounds = tf.reduce_min(tf.where(fits, later, count), axis=1, keepdims=True)
+            lasts = tf.where(compounds < count, at(ends, compounds), 0)
+            spans = at(starts, words), at(ends, words), at(starts, compounds), lasts
+            cuts = self._best_cuts(tokens.folded, *spans, rows_of)
+            return cuts, lasts[:, 0] * tf.minimum(cuts, 1)
+
+        nothing = firsts - firsts
+        return on_rows(is_open, complete, [tf.range(tf.size(firsts))], (nothing, nothing))
 
     def _best_cuts(
-        self, keys: SpanHashes, starts: tf.Tensor, ends: tf.Tensor, firsts: tf.Tensor, lasts: tf.Tensor
+        self,
+        keys: SpanHashes,
+        starts: tf.Tensor,
+        ends: tf.Tensor,
+        firsts: tf.Tensor,
+        lasts: tf.Tensor,
+        rows_of: RowsOf,
     ) -> tf.Tensor:
-        """Return where to cut the donors, from `firsts` to `lasts`, to complete the words; or else 0."""
-        offsets = np.arange(rules.MIN_PART, rules.MAX_DONOR, dtype=np.int32)
-        cuts, rows_of = firsts + offsets, self.lookup.folded
+        """Return where to cut the compounds, from `firsts` to `lasts`, to complete the words; or else 0."""
+        offsets = np.arange(rules.MIN_PART, rules.MAX_COMPOUND, dtype=np.int32)
+        cuts = tf.minimum(firsts + offsets, lasts)
         heads = keys(cuts, lasts)
         rows = rows_of(heads)
         grades = 2 * tf.cast(rows_of(keys.joined(starts, ends, heads)) >= 0, tf.int32)
@@ -162,14 +291,28 @@ class TextCutter(keras.layers.Layer):
             composable = (rows < rules.COMMON_ROWS) & (rows_of(keys(firsts, cuts)) >= 0)
             grades = tf.maximum(grades, tf.cast(composable, tf.int32))
         grades *= tf.cast((rows >= 0) & (cuts <= lasts - rules.MIN_PART), tf.int32)
-        best = tf.reduce_max(grades * rules.MAX_DONOR - offsets, axis=1)  # of equal grades, the first
-        return (firsts[:, 0] + -best % rules.MAX_DONOR) * tf.cast(best > 0, tf.int32)
+        best = tf.reduce_max(grades * rules.MAX_COMPOUND - offsets, axis=1)  # of equal grades, the first
+        return (firsts[:, 0] + -best % rules.MAX_COMPOUND) * tf.cast(best > 0, tf.int32)
+
+
+def _with_blank(chosen: tf.Tensor) -> tf.Tensor:
+    """Return the chosen tokens' numbers, after that of the blank which starts the stream."""
+    return places_of(tf.concat([[True], chosen[1:]], axis=0))
+
+
+def _as_written(codes: tf.Tensor) -> SpanHashes:
+    return SpanHashes.of(tf.cast(codes, tf.int64), counts_before(codes >= 0))
+
+
+def _is_letter(hashes: tf.Tensor) -> tf.Tensor:
+    """A single character's hash is its code point."""
+    return (hashes >= ALPHABETS.start) & (hashes < ALPHABETS.stop)
 
 
 def _reached(stops: tf.Tensor) -> tf.Tensor:
-    """Return which atoms a walk from the first one visits, if it goes from each atom to its stop.
+    """Return which tokens a walk from the first one visits, if it goes from each token to its stop.
 
-    The steps double in each round, so a million atoms take twenty rounds.
+    The steps double in each round, so a million tokens take twenty rounds.
     """
     count = tf.size(stops)
 
@@ -179,17 +322,3 @@ def _reached(stops: tf.Tensor) -> tf.Tensor:
     start = (tf.pad(tf.zeros_like(stops), [[1, 0]], constant_values=1), tf.concat([stops, [count]], axis=0))
     shapes = (tf.TensorShape([None]),) * 2
     return tf.while_loop(lambda _, steps: steps[0] < count, double, start, shapes)[0][:-1] > 0
-
-
-def _kinds(codes: tf.Tensor) -> tf.Tensor:
-    """Return each character's kind, as the code point of the character that stands for it."""
-    pages, numbers = _kind_pages()
-    codes = tf.minimum(codes, rules.CLASSIFIED_CODE_POINTS)
-    return tf.cast(tf.gather(pages, tf.gather(numbers, codes // _PAGE) * _PAGE + codes % _PAGE), tf.int32)
-
-
-@cache
-def _kind_pages() -> tuple[np.ndarray, np.ndarray]:
-    kinds = "".join(map(rules.kind_of, range(rules.CLASSIFIED_CODE_POINTS + _PAGE))).encode()
-    pages, numbers = np.unique(np.frombuffer(kinds, np.int8).reshape(-1, _PAGE), axis=0, return_inverse=True)
-    return pages.ravel(), numbers.astype(np.int32).ravel()

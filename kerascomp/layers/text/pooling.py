@@ -6,68 +6,110 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerascomp.layers.core.directions import unit
 from kerascomp.layers.core.hash_index import HashIndex
-from kerascomp.model.pooling import ALPHABETS, HALF_WEIGHT_RANK, LETTER_WEIGHT, WHITENED
+from kerascomp.layers.core.weights import add_fixed
+from kerascomp.model.pooling import HALF_WEIGHT_RANK, LETTER_WEIGHT, WHITENED
 from kerascomp.model.schema import Step
+from kerascomp.vectors.table import Table
+
+_BLOCK = 8192  # rows at a time
+_UNRANKED = 2**40  # the rank that row -1 gets, whose weight rounds to 1
 
 
 class TextPooling(keras.layers.Layer):
-    """Whitens and weighs the words of texts, and finishes their sums.
+    """Weighs the words of texts, and sums them.
+
+    A whitened word is (a · vector − b · mean) · whitening, for two numbers a and b. Those scales are kept for
+    each row of the table, so that the matrix is applied once to a text, and not to each of its words.
 
     Args:
-        step: A pooling step.
+        dimension: That of the vectors.
+        rows: The table's rows, or None if words are summed as they are.
+        factors: How many words have a factor of their own.
+        has_map: Whether an index has learned a map.
     """
 
-    def __init__(self, step: Step, **kwargs: Any) -> None:
+    def __init__(self, dimension: int, rows: int | None, factors: int, has_map: bool, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        hashes = step.arrays.get("hashes", np.zeros(0, np.int64))
-        self.places = HashIndex(len(hashes)).fill(hashes)
-        factors = np.r_[step.config["other_factor"], step.arrays.get("factors", [])]
-        self.factors = self._fixed("factors", factors)
-        self.whitens = step.method == WHITENED
-        if self.whitens:
-            self.mean, self.whitening = (self._fixed(key, step.arrays[key]) for key in ("mean", "whitening"))
-        self.map = self._fixed("map", step.arrays["map"]) if "map" in step.arrays else None
+        self.arguments = {"dimension": dimension, "rows": rows, "factors": factors, "has_map": has_map}
+        self.whitens, square = rows is not None, [dimension, dimension]
+        self.places = HashIndex(factors)
+        self.factors = add_fixed(self, "factors", [factors + 1])  # the first is that of all other words
+        self.map = add_fixed(self, "map", square) if has_map else None
+        if rows is not None:
+            self.mean, self.whitening = (
+                add_fixed(self, "mean", [1, dimension]),
+                add_fixed(self, "whitening", square),
+            )
+            self.scales = add_fixed(self, "scales", [rows + 1, 2])  # the first is that of row -1
         self.built = True
 
-    def call(self, vectors: tf.Tensor, codes: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
-        """Return what each word adds to a text that has it once.
+    @classmethod
+    def from_step(cls, step: Step, table: Table) -> "TextPooling":
+        """Make the layer of a pooling step, for a model's final table."""
+        arrays, hashes = step.arrays, step.arrays.get("hashes", np.zeros(0, np.int64))
+        rows = table.row_count if step.method == WHITENED else None
+        layer = cls(table.dimension, rows, len(hashes), "map" in arrays)
+        layer.places.fill(hashes)
+        layer.factors.assign(np.r_[step.config["other_factor"], arrays.get("factors", [])])
+        if layer.map is not None:
+            layer.map.assign(np.array(arrays["map"]))
+        if rows is not None:
+            layer.mean.assign(np.array(arrays["mean"][None]))
+            layer.whitening.assign(np.array(arrays["whitening"]))
+            blocks = (table.take(slice(start, min(start + _BLOCK, rows))) for start in range(0, rows, _BLOCK))
+            scales = [layer.scales_of(tf.constant(block)) for block in blocks]
+            layer.scales.assign(tf.concat([tf.zeros([1, 2]), *scales], axis=0))
+        return layer
+
+    def scales_of(self, vectors: tf.Tensor) -> tf.Tensor:
+        """Return a and b, [n, 2], for any vectors [n, d]. They are zeros for a missing word."""
+        shrinking = _inverse_lengths(vectors)
+        centred = vectors * shrinking - self.mean.value
+        b = _inverse_lengths(tf.matmul(centred, self.whitening.value)) * tf.cast(shrinking > 0, tf.float32)
+        return tf.concat([b * shrinking, b], axis=1)
+
+    def row_scales(self, rows: tf.Tensor) -> tf.Tensor:
+        """Return what `scales_of` gave for these rows of the table."""
+        return tf.gather(self.scales.value, rows + 1)
+
+    def weigh(self, keys: tf.Tensor, key_rows: tf.Tensor, is_letter: tf.Tensor) -> tf.Tensor:
+        """Return the weights [n] of words in a text that has them once.
 
         Args:
-            vectors: float32 [n, d], with zeros for a missing word.
-            codes: int32 [n, length]: the words as padded code points.
-            rows: int32 [n]: the table row of each word's most frequent form, or -1.
-            hashes: int64 [n]: the hashes of the folded words.
+            keys: int64 [n]: the hashes of the folded words.
+            key_rows: int32 [n]: the table row of each word's most frequent form, or -1.
+            is_letter: bool [n]: whether each is a single letter.
         """
-        factors = tf.gather(self.factors.value, self.places(hashes) + 1)
+        weights = tf.gather(self.factors.value, self.places(keys) + 1) if self.places.count else 1.0
         if not self.whitens:
-            return vectors * factors[:, None]
-        present = tf.cast(tf.reduce_max(tf.abs(vectors), axis=1, keepdims=True) > 0, tf.float32)
-        whitened = _unit(tf.matmul((_unit(vectors) - self.mean.value) * present, self.whitening.value))
-        ranks = tf.cast(rows + 1, tf.float32)
-        weights = tf.where(rows >= 0, ranks / (ranks + HALF_WEIGHT_RANK), 1.0)
-        weights *= tf.where(_are_single_letters(codes), LETTER_WEIGHT, 1.0)
-        return whitened * (weights * factors)[:, None]
+            return weights * tf.ones_like(key_rows, tf.float32)
+        ranks = tf.cast(tf.cast(key_rows, tf.int64) % _UNRANKED + 1, tf.float32)
+        weights *= ranks / (ranks + HALF_WEIGHT_RANK)
+        return tf.where(is_letter, weights * LETTER_WEIGHT, weights)
 
-    def finish(self, sums: tf.Tensor) -> tf.Tensor:
-        """Turn the sums [texts, d] of words into text vectors."""
-        return _unit(sums if self.map is None else tf.matmul(sums, self.map.value))
+    def pool(
+        self,
+        vectors: tf.Tensor,
+        scales: tf.Tensor | None,
+        weights: tf.Tensor,
+        texts: tf.Tensor,
+        count: tf.Tensor,
+    ) -> tf.Tensor:
+        """Return `count` text vectors, from n words' vectors, scales and weights, and the text of each."""
+        weights = tf.expand_dims(weights, 1)
+        if scales is None:
+            sums = tf.math.unsorted_segment_sum(vectors * weights, texts, count)
+        else:
+            a, b = tf.split(scales * weights, 2, axis=1)
+            sums = tf.math.unsorted_segment_sum(vectors * a, texts, count)
+            sums -= tf.matmul(tf.math.unsorted_segment_sum(b, texts, count), self.mean.value)
+            sums = tf.matmul(sums, self.whitening.value)
+        return unit(sums if self.map is None else tf.matmul(sums, self.map.value))
 
-    def _fixed(self, name: str, values: np.ndarray) -> keras.Variable:
-        weight = self.add_weight(name=name, shape=values.shape, initializer="zeros", trainable=False)
-        weight.assign(np.asarray(values, np.float32))
-        return weight
 
-
-def _unit(vectors: tf.Tensor) -> tf.Tensor:
-    # `l2_normalize` would leave vectors shorter than 1e-6 too short.
+def _inverse_lengths(vectors: tf.Tensor) -> tf.Tensor:
+    """Return [n, 1]: one over each vector's length, and zero for a vector of zeros."""
     squares = tf.reduce_sum(vectors * vectors, axis=1, keepdims=True)
-    return vectors / tf.sqrt(tf.where(squares > 0, squares, 1.0))
-
-
-def _are_single_letters(codes: tf.Tensor) -> tf.Tensor:
-    """Return which words are one letter, or several with slashes between them."""
-    odd = tf.equal(tf.range(tf.shape(codes)[1]) % 2, 1)[None]
-    is_letter = (codes >= ALPHABETS.start) & (codes < ALPHABETS.stop)
-    fits = tf.equal(codes, 0) | (odd & tf.equal(codes, ord("/"))) | (~odd & is_letter)
-    return tf.reduce_min(tf.cast(fits, tf.int32), axis=1) > 0
+    return tf.where(squares > 0, tf.math.rsqrt(tf.where(squares > 0, squares, 1.0)), 0.0)

@@ -1,0 +1,93 @@
+"""What the tokeniser needs to know of each character, as one table."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerascomp.layers.core.weights import add_fixed
+from kerascomp.layers.text.stream import END, SpanHashes
+from kerascomp.model.text_rules import CLASSIFIED_CODE_POINTS, OTHER, SPACE, kind_of, tokens_of
+from kerascomp.vectors.folding import typography
+from kerascomp.vectors.hashing import hash_words
+
+_PAGE = 128  # code points find their rows through pages of this size, most of which are alike
+_PAGES = END // _PAGE + 1
+
+
+class Characters(keras.layers.Layer):
+    """Maps code points [n] to their rows in a table. Characters that behave alike share a row.
+
+    A row holds the character's kind, the hash and length of what it is folded to, and whether it is
+    irregular: typeset, or folded to something that is cut into other tokens than itself.
+
+    Args:
+        rows: The table's rows.
+        pages: The number of distinct pages.
+    """
+
+    def __init__(self, rows: int, pages: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.arguments = {"rows": rows, "pages": pages}
+        self.page_shifts = add_fixed(self, "page_shifts", [_PAGES], "int32")
+        self.pages = add_fixed(self, "pages", [pages * _PAGE], "int32")
+        self.kinds = add_fixed(self, "kinds", [rows], "int32")
+        self.irregular = add_fixed(self, "irregular", [rows], "int32")
+        self.key_sizes = add_fixed(self, "key_sizes", [rows], "int32")
+        self.key_shifts = add_fixed(self, "key_shifts", [rows], "int64")  # a key's hash less the code point
+        self.built = True
+
+    @classmethod
+    def of(cls, folding: Mapping[int, str]) -> "Characters":
+        """Make the table for a model's rule of folding characters."""
+        kinds = _all_kinds()
+        # Rows up to 127 are those of unchanged characters, by their kind.
+        numbers, rows = kinds.copy(), [(kind, False, 1, 0) for kind in range(128)]
+        keys = {code: folding.get(code, chr(code)) for code in (*folding, *typography())}
+        keys |= dict.fromkeys(np.flatnonzero(kinds == ord(SPACE)).tolist(), " ")
+        for (code, key), hashed in zip(keys.items(), hash_words(list(keys.values())).tolist(), strict=True):
+            irregular = code in typography() or len(tokens_of(key * 2)) != len(tokens_of(chr(code) * 2))
+            numbers[code] = len(rows)
+            rows.append((kinds[code], irregular, len(key), hashed - code))
+
+        pages: dict[bytes, int] = {}
+        places = [pages.setdefault(page.tobytes(), len(pages)) for page in numbers.reshape(-1, _PAGE)]
+        layer = cls(len(rows), len(pages))
+        layer.page_shifts.assign((places - np.arange(_PAGES)) * _PAGE)
+        layer.pages.assign(np.frombuffer(b"".join(pages), np.int32))
+        columns = (layer.kinds, layer.irregular, layer.key_sizes, layer.key_shifts)
+        for weight, values in zip(columns, np.array(rows, np.int64).T, strict=True):
+            weight.assign(values)
+        return layer
+
+    def call(self, codes: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.pages.value, codes + tf.gather(self.page_shifts.value, codes // _PAGE))
+
+    def kinds_of(self, rows: tf.Tensor) -> tf.Tensor:
+        """Return each character's kind, as the code point of the character that stands for that kind."""
+        return tf.gather(self.kinds.value, rows)
+
+    def any_irregular(self, rows: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_max(tf.gather(self.irregular.value, rows)) > 0
+
+    def folded(self, codes: tf.Tensor, rows: tf.Tensor) -> SpanHashes:
+        """Return the hashes of a stream's stretches, once folded."""
+        hashes = tf.cast(codes, tf.int64) + tf.gather(self.key_shifts.value, rows)
+        return SpanHashes.of(hashes, tf.cumsum(tf.gather(self.key_sizes.value, rows), exclusive=True))
+
+
+@cache
+def _all_kinds() -> np.ndarray:
+    kinds = np.full(_PAGES * _PAGE, ord(OTHER), np.int32)
+    kinds[:CLASSIFIED_CODE_POINTS] = [ord(kind_of(code)) for code in range(CLASSIFIED_CODE_POINTS)]
+    return kinds
+
+
+@cache
+def cleaning() -> dict[int, str]:
+    """Return the table that undoes typesetting and makes all white space a blank."""
+    spaces = np.flatnonzero(_all_kinds() == ord(SPACE)).tolist()
+    return typography() | dict.fromkeys(spaces, " ")
