@@ -7,6 +7,7 @@ from kerascomp.errors import KerascompError
 
 if TYPE_CHECKING:
     from kerascomp.embedder import Embedder, Lookup, load
+    from kerascomp.exporters import export_keras
     from kerascomp.jobs.compose import train_composer
     from kerascomp.jobs.evaluate import evaluate
     from kerascomp.jobs.index import build_index
@@ -19,6 +20,7 @@ __all__ = [
     "Lookup",
     "build_index",
     "evaluate",
+    "export_keras",
     "load",
     "shrink",
     "train_composer",
@@ -28,6 +30,7 @@ __all__ = [
 _MODULES = {
     "build_index": "jobs.index",
     "evaluate": "jobs.evaluate",
+    "export_keras": "exporters",
     "shrink": "jobs.shrink",
     "train_composer": "jobs.compose",
     "train_retrofitter": "jobs.retrofit",
