@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerascomp.learning.compose.typos.corrector import TWO_EDITS, WORDS, rebuild
+from kerascomp.learning.compose.corrector import TWO_EDITS, WORDS, rebuild
 from kerascomp.learning.shrink.quantiser import Quantiser
 from kerascomp.model.composer_step import ComposerStep
 from kerascomp.model.hash_table import HashTable
