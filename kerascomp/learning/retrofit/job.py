@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.layers.core.weights import get_arrays
-from kerascomp.learning.compose.protection import protect
+from kerascomp.learning.compose.corrector import protect
 from kerascomp.learning.exclusion import Excluded
 from kerascomp.learning.retrofit import list_step
 from kerascomp.learning.retrofit.merging import as_lexicon, merge, without_words
