@@ -1,0 +1,1 @@
+"""Distilling: a table of word vectors whose sums imitate a sentence transformer."""

@@ -1,0 +1,100 @@
+"""The teacher: a sentence transformer, or any object with `encode(list_of_strings)`."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from kerascomp.errors import KerascompError, needs
+from kerascomp.io import hub
+from kerascomp.io.inputs import record_inputs
+
+# A teacher is recognised by its vectors for these, since an object has no name. Models store those vectors.
+PROBES = ("the", "A dog runs across the wet grass.", "invoice 2041 is overdue", "Wo ist der Bahnhof?")
+
+_TEXTS_A_CALL = 512
+_BATCH = 64  # larger batches are no faster on a processor
+
+
+class Teacher:
+    """Encodes texts, and checks every answer.
+
+    Args:
+        source: A sentence-transformers folder or hub name, or an object with `encode(list_of_strings)`.
+
+    Attributes:
+        name: For people. That of a folder has no path, since a model is often passed on.
+        probes: Its vectors for `PROBES`.
+    """
+
+    def __init__(self, source: Any) -> None:
+        if isinstance(source, str | os.PathLike):
+            given = os.fspath(source)
+            self.name = Path(given).absolute().name if os.path.isdir(given) else given
+            self._encode = load_transformer(given)
+        elif callable(getattr(source, "encode", None)):
+            self.name, self._encode = type(source).__name__, source.encode
+        else:
+            raise KerascompError(
+                "a teacher is a sentence-transformers folder or hub name, or an object with"
+                f" encode(list_of_strings), not a {type(source).__name__}"
+            )
+        self.probes = self._checked(list(PROBES))
+
+    def encode(self, texts: Sequence[str], title: str) -> np.ndarray:
+        """Return float32 [texts, dimension], with rows of length 1. `title` labels the progress bar."""
+        vectors = np.empty((len(texts), self.probes.shape[1]), np.float32)
+        # Texts of a like length share a call, so that little of the work is padding.
+        lengths = np.array([len(text) for text in texts], int)
+        order = np.argsort(-lengths, kind="stable")
+        with tqdm(total=int(lengths.sum()), desc=title, unit=" letters", unit_scale=True, disable=None) as bar:
+            for start in range(0, len(texts), _TEXTS_A_CALL):
+                chosen = order[start : start + _TEXTS_A_CALL]
+                vectors[chosen] = self._checked([texts[place] for place in chosen], vectors.shape[1])
+                bar.update(lengths[chosen].sum())
+        return vectors
+
+    def _checked(self, texts: list[str], dimension: int | None = None) -> np.ndarray:
+        answer = self._encode(texts)
+        try:
+            vectors = np.asarray(answer, np.float64)
+        except (TypeError, ValueError):
+            raise KerascompError(f"the teacher {self.name} did not return an array of numbers") from None
+        if vectors.ndim != 2 or vectors.shape != (len(texts), dimension or vectors.shape[1] or 1):
+            raise KerascompError(
+                f"the teacher {self.name} returned the shape {vectors.shape} for {len(texts)} texts;"
+                " it must give each text one vector, always of the same size"
+            )
+        if not (finite := np.isfinite(vectors).all(axis=1)).all():
+            raise KerascompError(
+                f"the teacher {self.name} returned NaN or infinity for {texts[finite.argmin()]!r:.60}"
+            )
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+
+
+def load_transformer(name: str) -> Callable[[list[str]], np.ndarray]:
+    """Return the function that encodes texts with a sentence transformer. No code that it brings is run."""
+    with needs("a teacher by name", "pip install '.[teacher]'"):
+        import torch
+        from sentence_transformers import SentenceTransformer
+
+    if os.path.isdir(name):
+        record_inputs(name)
+        location, revision = name, ""
+    else:
+        location, _, revision = name.removeprefix(hub.PREFIX).partition("@")
+    try:
+        model = SentenceTransformer(location, revision=revision or None, trust_remote_code=False)
+    except Exception as error:  # the hub, transformers and torch have no common base for their errors
+        cause = " ".join(str(error).split())[:200]
+        raise KerascompError(f"{name}: cannot load it as a sentence transformer: {cause}") from error
+    if model.device.type == "cpu":
+        # bfloat16 is three times as fast where the processor has it, and changes a cosine by 0.0001.
+        model.to(torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32)
+    encode = model.encode if model.default_prompt_name else model.encode_document
+    return partial(encode, batch_size=_BATCH, show_progress_bar=False)

@@ -1,0 +1,1 @@
+"""The distilling benchmark: our tables beside their teachers and model2vec."""
