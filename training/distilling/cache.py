@@ -47,6 +47,7 @@ class CachedTeacher:
         rows = {text: (vector.tobytes(), each) for text, vector in zip(texts, vectors, strict=True)}
         with self._store:
             self._store.executemany(
-                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", [(text, *row) for text, row in rows.items()]
+                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                [(text, *row) for text, row in rows.items()],
             )
         return rows

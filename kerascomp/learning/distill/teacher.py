@@ -14,8 +14,15 @@ from kerascomp.io import hub
 from kerascomp.io.inputs import record_inputs
 
 # A teacher is recognised by its vectors for these, since an object has no name. Models store those vectors.
-PROBES = ("the", "A dog runs across the wet grass.", "invoice 2041 is overdue", "Wo ist der Bahnhof?")
+PROBES = (
+    "hand",
+    "Hand",
+    "A dog runs across the wet grass.",
+    "invoice 2041 is overdue",
+    "Wo ist der Bahnhof?",
+)
 
+_ROUNDING = 0.15  # the distance by which quantising a teacher may move a vector; a cosine of .99
 _TEXTS_A_CALL = 512
 _BATCH = 64  # larger batches are no faster on a processor
 
@@ -29,6 +36,7 @@ class Teacher:
     Attributes:
         name: For people. That of a folder has no path, since a model is often passed on.
         probes: Its vectors for `PROBES`.
+        dimension: The size of its vectors.
     """
 
     def __init__(self, source: Any) -> None:
@@ -44,17 +52,32 @@ class Teacher:
                 f" encode(list_of_strings), not a {type(source).__name__}"
             )
         self.probes = self._checked(list(PROBES))
+        self.dimension = self.probes.shape[1]
+
+    def is_like(self, probes: np.ndarray) -> bool:
+        """Whether this is the teacher that gave these vectors for `PROBES`."""
+        if probes.shape != self.probes.shape:
+            return False
+        return bool(np.linalg.norm(probes - self.probes, axis=1).max() < _ROUNDING)
+
+    def encode_words(self, words: Sequence[str]) -> np.ndarray:
+        """Encode words alone. A teacher that heeds case sees both forms, since a noun may need a capital."""
+        if not np.allclose(self.probes[0], self.probes[1], atol=1e-3):
+            words = [" ".join(dict.fromkeys([word, word.capitalize()])) for word in words]
+        return self.encode(words, "words")
 
     def encode(self, texts: Sequence[str], title: str) -> np.ndarray:
         """Return float32 [texts, dimension], with rows of length 1. `title` labels the progress bar."""
-        vectors = np.empty((len(texts), self.probes.shape[1]), np.float32)
+        vectors = np.empty((len(texts), self.dimension), np.float32)
         # Texts of a like length share a call, so that little of the work is padding.
         lengths = np.array([len(text) for text in texts], int)
         order = np.argsort(-lengths, kind="stable")
-        with tqdm(total=int(lengths.sum()), desc=title, unit=" letters", unit_scale=True, disable=None) as bar:
+        with tqdm(
+            total=int(lengths.sum()), desc=title, unit=" letters", unit_scale=True, disable=None
+        ) as bar:
             for start in range(0, len(texts), _TEXTS_A_CALL):
                 chosen = order[start : start + _TEXTS_A_CALL]
-                vectors[chosen] = self._checked([texts[place] for place in chosen], vectors.shape[1])
+                vectors[chosen] = self._checked([texts[place] for place in chosen], self.dimension)
                 bar.update(lengths[chosen].sum())
         return vectors
 
