@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kerascomp.embedder import Embedder, Lookup, load
     from kerascomp.exporters import export_keras
     from kerascomp.jobs.compose import train_composer
+    from kerascomp.jobs.distill import distill
     from kerascomp.jobs.evaluate import evaluate
     from kerascomp.jobs.index import build_index
     from kerascomp.jobs.retrofit import train_retrofitter
@@ -19,6 +20,7 @@ __all__ = [
     "KerascompError",
     "Lookup",
     "build_index",
+    "distill",
     "evaluate",
     "export_keras",
     "load",
@@ -29,6 +31,7 @@ __all__ = [
 
 _MODULES = {
     "build_index": "jobs.index",
+    "distill": "jobs.distill",
     "evaluate": "jobs.evaluate",
     "export_keras": "exporters",
     "shrink": "jobs.shrink",

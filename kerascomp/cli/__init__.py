@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import click
 
 from kerascomp.cli.compose import compose
+from kerascomp.cli.distill import distill
 from kerascomp.cli.embed import embed
 from kerascomp.cli.evaluate import evaluate
 from kerascomp.cli.export import export
@@ -28,7 +29,20 @@ _BROKEN_PIPE, _INTERRUPTED = 141, 130  # as a shell reports these signals
 
 
 @click.group(
-    commands=[compose, retrofit, index, shrink, search, embed, split, similar, evaluate, export, info],
+    commands=[
+        distill,
+        compose,
+        retrofit,
+        index,
+        shrink,
+        search,
+        embed,
+        split,
+        similar,
+        evaluate,
+        export,
+        info,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="kerascomp")

@@ -37,6 +37,14 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     return name
 
 
+encoding = click.option(
+    "--encoding",
+    default="utf-8",
+    show_default=True,
+    metavar="NAME",
+    callback=_encoding,
+    help="Of the files that are read.",
+)
 # These are the keywords of `kerascomp.load`.
 reading = together(
     click.option(
@@ -54,14 +62,7 @@ reading = together(
         metavar="CODE",
         help="The table's language, such as nl; once for each.  [default: as stored, or inferred]",
     ),
-    click.option(
-        "--encoding",
-        default="utf-8",
-        show_default=True,
-        metavar="NAME",
-        callback=_encoding,
-        help="Of the files that are read.",
-    ),
+    encoding,
 )
 seed = click.option(
     "--seed",
