@@ -77,10 +77,7 @@ def _composer_signatures(layer: UnknownWords, dimension: int) -> dict[str, Any]:
         if name not in FOR_THE_CALLER
     }
     return {
-        "read": signature(layer.read, keys=_MATRIX, limit=([], tf.int32)),
-        "can_split": signature(
-            lambda keys, limit: {"cut": layer.can_split(keys, limit)}, keys=_MATRIX, limit=([], tf.int32)
-        ),
+        "read": signature(layer.read, keys=_MATRIX, limit=([], tf.int32), spell=([], tf.bool)),
         "given": given,
         "assemble": signature(assemble, table=([None, dimension], tf.float32), slots=_MATRIX, **inputs),
     }

@@ -1,6 +1,6 @@
 """Answers words: known ones from the table, and the others through the model's graphs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ CACHED_WORDS = 2**18  # a large catalogue's unknown words; at 300 dimensions the
 _BATCH_LETTERS = 4096  # LiteRT takes 10 to 20 kB for each letter of a batch
 _SHRUNK_CACHED_WORDS, _SHRUNK_BATCH_LETTERS = 2**15, 1024  # a shrunk model is for where memory is scarce
 _BATCH_VECTORS = 512
+_YES, _NO = np.array(True), np.array(False)
 
 
 class WordAnswers(NamedTuple):
@@ -52,36 +53,39 @@ class Inference:
         self._retrofitters = [Engine(model, step) for step in model.retrofitters]
         self._limit = np.array(model.ranked_count, np.int32)
         self._batch_letters = _SHRUNK_BATCH_LETTERS if model.shrinking else _BATCH_LETTERS
-        self._cached = RowCache(_SHRUNK_CACHED_WORDS if model.shrinking else CACHED_WORDS, self.unknown)
+        self._cached = RowCache(_SHRUNK_CACHED_WORDS if model.shrinking else CACHED_WORDS, self._answer)
 
     def look_up(self, words: Sequence[str], *, remember: bool = True) -> WordAnswers:
         """Answer known and unknown words alike. A known word's only part is the form that matched.
 
         A caller with a cache of its own may say not to `remember` the unknown ones.
         """
-        table, found = self.model.final_table, self.model.vocabulary.find(words)
+        table, (found, keys) = self.model.final_table, self.model.vocabulary.find_or_fold(words)
         vectors, sources = table.take(table.rows[found]), np.full(len(words), KNOWN, np.int32)
         parts = np.full((len(words), MAX_PARTS), -1, np.int32)
         parts[:, 0] = found
         (places,) = (found < 0).nonzero()
         if places.size and self._composer:
-            unknown = [words[place] for place in places.tolist()]
-            answer = self._cached if remember else self.unknown
-            vectors[places], sources[places], parts[places] = answer(unknown)
+            answer = self._cached if remember else self._answer
+            readable = _readable([words[place] for place in places.tolist()], keys)
+            vectors[places], sources[places], parts[places] = answer(readable)
         elif places.size:
             vectors[places], sources[places] = 0, MISSING
         return WordAnswers(vectors, sources, parts)
 
     def unknown(self, words: Sequence[str]) -> WordAnswers:
         """Answer words as if the table lacked them. The model must have a composer."""
+        return self._answer(self._keys(words))
+
+    def _answer(self, folded: Sequence[str]) -> WordAnswers:
         answers = WordAnswers(
-            np.empty((len(words), self.model.table.dimension), np.float32),
-            np.empty(len(words), np.int32),
-            np.empty((len(words), MAX_PARTS), np.int32),
+            np.empty((len(folded), self.model.table.dimension), np.float32),
+            np.empty(len(folded), np.int32),
+            np.empty((len(folded), MAX_PARTS), np.int32),
         )
 
         def fill(places: Places, keys: np.ndarray) -> None:
-            reading = self._run("read", keys=keys, limit=self._limit)
+            reading = self._run("read", keys=keys, limit=self._limit, spell=_YES)
             vectors, hashes = self._assemble(reading), hash_codes(reading["keys"])
             for retrofitter in self._retrofitters:
                 vectors = retrofitter.run("move", vectors=vectors, hashes=hashes)["vectors"]
@@ -90,24 +94,18 @@ class Inference:
             answers.vectors[places] = vectors
             answers.sources[places], answers.parts[places] = reading["source"], reading["parts"]
 
-        self._in_batches(fill, words)
+        in_batches(fill, folded, self._batch_letters)
         return answers
 
     def split(self, words: Sequence[str]) -> np.ndarray:
         """Return each word's parts, as in `WordAnswers`, even if the table has the word."""
-        parts, is_cut = np.full((len(words), MAX_PARTS), -1, np.int32), np.empty(len(words), bool)
-
-        def sift(places: Places, keys: np.ndarray) -> None:
-            is_cut[places] = self._run("can_split", keys=keys, limit=self._limit)["cut"]
+        parts = np.empty((len(words), MAX_PARTS), np.int32)
 
         def fill(places: Places, keys: np.ndarray) -> None:
-            reading = self._run("read", keys=keys, limit=self._limit)
-            parts[cut[places]] = np.where(reading["source"][:, None] == COMPOSED, reading["parts"], -1)
+            reading = self._run("read", keys=keys, limit=self._limit, spell=_NO)
+            parts[places] = np.where(reading["source"][:, None] == COMPOSED, reading["parts"], -1)
 
-        # Telling a compound from a typo is the costly part, and most words of a text are neither.
-        self._in_batches(sift, words)
-        cut = np.flatnonzero(is_cut)
-        self._in_batches(fill, [words[place] for place in cut.tolist()])
+        in_batches(fill, self._keys(words), self._batch_letters)
         return parts
 
     def compose(self, modifier_rows: np.ndarray, head_rows: np.ndarray, words: Sequence[str]) -> np.ndarray:
@@ -119,7 +117,7 @@ class Inference:
             reading = self._run("given", modifier_rows=modifiers[places], head_rows=heads[places], keys=keys)
             vectors[places] = self._assemble(reading)
 
-        self._in_batches(fill, words)
+        in_batches(fill, self._keys(words), self._batch_letters)
         return vectors
 
     def transform(self, vectors: np.ndarray) -> np.ndarray:
@@ -134,14 +132,15 @@ class Inference:
                 batch[:] = engine.run("transform", vectors=batch)["vectors"]
         return vectors
 
-    def _run(self, signature: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+    def _keys(self, words: Sequence[str]) -> list[str]:
+        """Fold words for the composer."""
         if not self._composer:
             raise KerascompError("these vectors have no splitter; train one with compose")
-        return self._composer.run(signature, **inputs)
+        return _readable(words, list(map(self.model.vocabulary.fold, words)))
 
-    def _in_batches(self, work: Callable[[Places, np.ndarray], None], words: Sequence[str]) -> None:
-        fold = self.model.vocabulary.fold
-        in_batches(work, [fold(word) if is_readable(word) else "" for word in words], self._batch_letters)
+    def _run(self, signature: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        assert self._composer
+        return self._composer.run(signature, **inputs)
 
     def _assemble(self, reading: dict[str, np.ndarray]) -> np.ndarray:
         """Feed the composer the table rows that a reading names."""
@@ -151,3 +150,10 @@ class Inference:
         table[0] = 0
         inputs = {name: values for name, values in reading.items() if name not in FOR_THE_CALLER}
         return self._run("assemble", table=table, slots=slots, **inputs)["vectors"]
+
+
+def _readable(words: Sequence[str], keys: list[str]) -> list[str]:
+    """Return the words' keys, with an empty one for each word that a graph does not read."""
+    if is_readable("".join(words)):
+        return keys
+    return [key if is_readable(word) else "" for word, key in zip(words, keys, strict=True)]

@@ -114,10 +114,6 @@ class UnknownWords(Featuriser):
             "doubt": found.doubt,
         }
 
-    def can_split(self, keys: tf.Tensor, limit: tf.Tensor | int) -> tf.Tensor:
-        """Return bool [n]: whether the splitter cuts each word. `read` takes no other for a compound."""
-        return self.splitter(_readable(keys), words=limit)["parts"][:, 0] >= 0
-
     def _spell(self, keys: tf.Tensor, split: Split, halves: Halves, limit: Any) -> _Analysis:
         """Analyse words that are no clear compounds. A clear inflection does not reach the corrector."""
         nearest, inflection = self.speller.nearest(keys, self.splitter, limit)
