@@ -12,6 +12,7 @@ import kerascomp
 from kerascomp import KerascompError
 from kerascomp.exporters.tflite_caller import Caller
 from kerascomp.vectors.table import Table, unit
+from tests.distilling import tiny_distilled
 
 SYNONYMS = [["Haus", "Wasserhaus", "neues Heim"], ["Musik", "Schule"]]
 APART = [["Mann", "Frau"], ["Wasser", "Feuer"]]
@@ -23,6 +24,8 @@ TEXTS = ["Wasserhaus, Kinder", "ein neues Heim", "Musik für die Schule", "Gesch
 @cache
 def table(kind):
     """The first words of the German sample in few dimensions. In a pruned table, they share rows."""
+    if kind == "distilled":
+        return tiny_distilled()
     sample = kerascomp.load("sample:de", limit=3000).model.table
     vectors = sample.vectors @ np.linalg.svd(sample.vectors, full_matrices=False)[2][:64].T
     if kind == "plain":
@@ -97,12 +100,12 @@ def drawn_chain(seed):
     """A table, two to five jobs, and the export to check."""
     draw = random.Random(seed)
     jobs = draw.choices(list(JOBS), k=draw.randint(2, 5))
-    return " ".join([draw.choice(["plain", "pruned"]), *jobs, draw.choice(list(EXPORTS))])
+    return " ".join([draw.choice(["plain", "pruned", "distilled"]), *jobs, draw.choice(list(EXPORTS))])
 
 
 CHAINS = [
     "plain compose synonyms index limit tflite",
-    "plain index compose apart reopen shrink savedmodel",
+    "distilled index apart reopen shrink savedmodel",
     "pruned synonyms index retrofit apart keras",
     *map(drawn_chain, range(int(os.environ.get("KERASCOMP_CHAINS", 2)))),
 ]
@@ -152,6 +155,8 @@ def test_any_chain_of_jobs_gives_a_sound_model(chain, run_jobs, tmp_path):
     if "index" in jobs:
         assert_same_hits(saved, model)
         assert_same_hits(saved, kerascomp.build_index(saved, CATALOGUE))
+    if start == "distilled":
+        assert saved.model.pooling.method == table(start).model.pooling.method
     if "synonyms" in jobs:
         assert min(cosines(saved, SYNONYMS)) > 0.9
     if "apart" in jobs:
