@@ -21,7 +21,6 @@ from kerascomp.layers.text.stream import (
     masked,
     places_of,
     previous,
-    spread,
     text_numbers,
 )
 from kerascomp.model import text_rules as rules
@@ -146,28 +145,20 @@ class TextCutter(keras.layers.Layer):
         """Return the words of a stream. One of over `MAX_WORD` characters is left out."""
         tokens = self._tokens(codes)
         sizes = tokens.ends - tokens.starts
-
-        def plainly() -> Words:
-            chosen = _with_blank(tokens.is_word & (sizes <= rules.MAX_WORD))
-            starts, ends = tf.gather(tokens.starts, chosen), tf.gather(tokens.ends, chosen)
-            hashes, texts = _as_written(codes)(starts, ends), text_numbers(codes, starts)
-            return Words(
-                codes,
-                texts,
-                hashes,
-                tf.gather(tokens.keys, chosen),
-                _is_letter(hashes),
-                starts,
-                ends,
-                ends,
-                ends,
-            )
+        chosen = _with_blank(tokens.is_word & (sizes <= rules.MAX_WORD))
+        starts, ends, keys = (
+            tf.gather(column, chosen) for column in (tokens.starts, tokens.ends, tokens.keys)
+        )
+        hashes = _as_written(codes)(starts, ends)
+        plain = Words(
+            codes, text_numbers(codes, starts), hashes, keys, _is_letter(hashes), starts, ends, ends, ends
+        )
 
         # The test may be passed in vain, but no text that a further rule would change fails it.
         joins = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS + "-") & ~tokens.is_space[:-2]
         special = tf.reduce_any(joins & (sizes[2:] <= rules.MAX_ENDING))
         special |= tf.reduce_any(self._open_expressions(tokens))
-        return branch(special, lambda: self._by_all_rules(codes, rows_of), plainly)
+        return branch(special, lambda: self._by_all_rules(codes, rows_of), lambda: plain)
 
     def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
         """Return which tokens, but the last, may start an expression with the next one."""
@@ -197,11 +188,9 @@ class TextCutter(keras.layers.Layer):
     def _by_all_rules(self, codes: tf.Tensor, rows_of: RowsOf) -> Words:
         codes = self._cleaned(codes)
         tokens = self._tokens(codes)
-        nexts = tf.range(1, tf.size(tokens.edges))
-        stops = tf.maximum(self._expression_ends(tokens), nexts)
-        kept = (stops > nexts) | (tokens.is_word & ~self._are_endings(tokens))
-        firsts = _with_blank(kept & _reached(stops))
-        stops = tf.gather(stops, firsts)
+        joined, is_inside = self._find_expressions(tokens)
+        firsts = _with_blank((joined > 0) | (tokens.is_word & ~is_inside & ~self._are_endings(tokens)))
+        stops = firsts + 1 + tf.gather(joined, firsts)
         starts, ends = tf.gather(tokens.edges, firsts), tf.gather(tokens.edges, stops)
         texts = text_numbers(codes, starts)
 
@@ -224,18 +213,29 @@ class TextCutter(keras.layers.Layer):
         blanks = is_any(codes, " ")
         return tf.gather_nd(codes, tf.where(~(blanks & previous(blanks))))
 
-    def _expression_ends(self, tokens: _Tokens) -> tf.Tensor:
-        """Return the token after the longest expression that starts at each token, or else 0."""
+    def _find_expressions(self, tokens: _Tokens) -> tuple[tf.Tensor, tf.Tensor]:
+        """Take the longest expressions, from left to right.
+
+        Returns:
+            How many later tokens each token's expression has, and which tokens are such later ones.
+        """
+        count = tf.size(tokens.starts)
         may_start = tokens.is_word | ~(tokens.is_space | previous(tokens.is_word))
-        may_start &= tf.concat([self._open_expressions(tokens), [False]], axis=0)
-        may_start |= tf.equal(tokens.starts, 0)
-        firsts = tf.expand_dims(places_of(may_start), 1)
-        stops = firsts + np.arange(2, rules.MAX_TOKENS + 1, dtype=np.int32)
+        firsts = _with_blank(may_start[:-1] & self._open_expressions(tokens))
+        column = tf.expand_dims(firsts, 1)
+        stops = tf.minimum(column + np.arange(2, rules.MAX_TOKENS + 1, dtype=np.int32), count)
         spaces = counts_before(tf.concat([tokens.is_space, [False]], axis=0))
-        crosses = tf.minimum(at(spaces, stops) - tf.gather(spaces, firsts), 1)
-        found = self.expressions(tokens.folded(tf.gather(tokens.edges, firsts), at(tokens.edges, stops)))
-        stops = tf.minimum(stops, tf.size(tokens.starts))
-        return spread(tf.reduce_max(masked(stops, found >= crosses), axis=1), may_start)
+        crosses = tf.minimum(tf.gather(spaces, stops) - tf.gather(spaces, column), 1)
+        keys = tokens.folded(tf.gather(tokens.edges, column), tf.gather(tokens.edges, stops))
+        joined = tf.reduce_max(masked(stops - column - 1, self.expressions(keys) >= crosses), axis=1)
+
+        def at_places(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+            return tf.math.unsorted_segment_sum(values, places, count)
+
+        ones = tf.ones_like(firsts)
+        joined *= _reached(tf.gather(tf.cumsum(at_places(ones, firsts)), firsts + joined))
+        depths = tf.cumsum(at_places(ones, firsts) - at_places(ones, firsts + joined), exclusive=True)
+        return at_places(joined, firsts), depths > 0
 
     def _are_endings(self, tokens: _Tokens) -> tf.Tensor:
         sizes = tokens.ends - tokens.starts
@@ -309,16 +309,16 @@ def _is_letter(hashes: tf.Tensor) -> tf.Tensor:
     return (hashes >= ALPHABETS.start) & (hashes < ALPHABETS.stop)
 
 
-def _reached(stops: tf.Tensor) -> tf.Tensor:
-    """Return which tokens a walk from the first one visits, if it goes from each token to its stop.
+def _reached(nexts: tf.Tensor) -> tf.Tensor:
+    """Return 1 for the places that a walk visits, which starts at 1 and goes from each place to its next.
 
-    The steps double in each round, so a million tokens take twenty rounds.
+    The steps double in each round, so a million places take twenty rounds, and two take none.
     """
-    count = tf.size(stops)
+    count = tf.size(nexts)
 
     def double(seen: tf.Tensor, steps: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.maximum(seen, tf.math.unsorted_segment_max(seen, steps, count + 1)), tf.gather(steps, steps)
 
-    start = (tf.pad(tf.zeros_like(stops), [[1, 0]], constant_values=1), tf.concat([stops, [count]], axis=0))
+    start = (tf.cast(tf.equal(tf.range(count + 1), 1), tf.int32), tf.concat([nexts, [count]], axis=0))
     shapes = (tf.TensorShape([None]),) * 2
-    return tf.while_loop(lambda _, steps: steps[0] < count, double, start, shapes)[0][:-1] > 0
+    return tf.while_loop(lambda _, steps: steps[1] < count, double, start, shapes)[0][:-1]

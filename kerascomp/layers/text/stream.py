@@ -53,11 +53,6 @@ def places_of(mask: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.reshape(tf.where(mask), [-1]), tf.int32)
 
 
-def spread(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """Put values back at `places_of(mask)`, with zeros between them."""
-    return masked(at(values, counts_before(mask)), mask)
-
-
 def masked(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """Return `tf.where(mask, values, 0)`, which TensorFlow runs several times as slowly."""
     return values * tf.cast(mask, values.dtype)
