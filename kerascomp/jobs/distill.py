@@ -6,13 +6,13 @@ from typing import Any
 
 from kerascomp.arguments import as_count
 from kerascomp.embedder import Embedder, load
-from kerascomp.errors import KerascompError, needs
+from kerascomp.errors import KerascompError, log, needs
 from kerascomp.io.inputs import remembering_inputs
 from kerascomp.io.rows import iterate_texts
 from kerascomp.jobs.compose import train_composer
 from kerascomp.vectors.languages import Language, language_codes
 
-MIN_WORDS = 1000  # of a language; fewer have no compounds for the composer to learn from
+MIN_WORDS = 1000  # of a language; fewer give too few made-up texts to fit
 _GRAMS = 100_000  # the composer's n-grams; rarer ones would double the folder
 
 
@@ -68,8 +68,12 @@ def distill(
     if as_count(limit, "limit") < MIN_WORDS:
         raise KerascompError(f"limit must be at least {MIN_WORDS:,} words, not {limit}")
     own = own_passages(_texts(texts, encoding), seed)
-    model = job.distill_table(Teacher(teacher), codes, limit, own, seed)
-    return train_composer(Embedder(model), seed=seed, grams=_GRAMS)
+    table = Embedder(job.distill_table(Teacher(teacher), codes, limit, own, seed))
+    try:
+        return train_composer(table, seed=seed, grams=_GRAMS)
+    except KerascompError as error:  # a language may have no compounds; the teacher's work must not be lost
+        log.warning(f"The model is left without a composer, since compose stopped: {error}")
+        return table
 
 
 def _texts(texts: Any, encoding: str) -> Iterator[str]:

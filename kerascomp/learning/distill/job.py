@@ -99,7 +99,8 @@ def adapt(teacher: Teacher, model: Model, own: list[str], seed: int) -> Model:
     _announce(teacher, len(new), len(own))
     targets, rows = space.texts(teacher.encode(own, OWN)), model.table.take(model.table.rows)
     directions = unit(space.words(teacher.encode_words(new)) @ step.arrays["word_map"])
-    directions = with_parts(directions, Inference(model).split(new), rows)
+    if model.composer:
+        directions = with_parts(directions, Inference(model).split(new), rows)
     rare_weight = np.median(np.linalg.norm(rows[model.ranked_count // 2 : model.ranked_count], axis=1))
     grown = append_words(model, new, *[rare_weight * directions] * 2)
 

@@ -115,6 +115,8 @@ def load_transformer(name: str) -> Callable[[list[str]], np.ndarray]:
         model = SentenceTransformer(location, revision=revision or None, trust_remote_code=False)
     except Exception as error:  # the hub, transformers and torch have no common base for their errors
         cause = " ".join(str(error).split())[:200]
+        if "trust_remote_code" in str(error):
+            cause = "it brings code of its own, which kerascomp never runs"
         raise KerascompError(f"{name}: cannot load it as a sentence transformer: {cause}") from error
     if model.device.type == "cpu":
         # bfloat16 is three times as fast where the processor has it, and changes a cosine by 0.0001.
