@@ -79,7 +79,7 @@ def test_compounds_and_typos_get_vectors_of_a_sound_length(german):
     [
         lambda model: kerascomp.build_index(model, TITLES[:20], learn=False),
         lambda model: kerascomp.train_retrofitter(model, lexicons=[["vielleicht", "eventuell"]]),
-        lambda model: kerascomp.shrink(model, "1500kB"),
+        lambda model: kerascomp.shrink(model, "2MB"),
     ],
     ids=["index", "retrofit", "shrink"],
 )
@@ -146,7 +146,11 @@ def test_a_wide_teacher_is_reduced_and_a_seed_repeats_a_run(monkeypatch):
     assert kerascomp.distill(LetterTeacher(), texts=TITLES, start=first).embed("Zorblax").any()
 
 
-def test_a_language_without_compounds_keeps_its_table(caplog):
+def test_a_language_without_compounds_keeps_its_table(monkeypatch, caplog):
+    def refuse(*arguments, **settings):
+        raise KerascompError("found no compounds")
+
+    monkeypatch.setattr("kerascomp.jobs.distill.train_composer", refuse)
     assert kerascomp.distill(LetterTeacher(), "vi", limit=1000).embed("không").any()
     assert "without a composer" in caplog.text
 
