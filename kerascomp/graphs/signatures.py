@@ -17,7 +17,8 @@ _WIDE = 16
 def signature(function: Callable, **inputs: tuple[Sequence[int | None], tf.DType]) -> Any:
     """Return a graph of `function`, whose inputs have these names, shapes and types."""
     specs = [tf.TensorSpec(shape, dtype, name) for name, (shape, dtype) in inputs.items()]
-    return tf.function(function, input_signature=specs, autograph=False)
+    # The lambda hides default arguments, which `get_concrete_function` would take for constants.
+    return tf.function(lambda *values: function(*values), input_signature=specs, autograph=False)
 
 
 def transform_signature(layer: WordVectors) -> Callable:
