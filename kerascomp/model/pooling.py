@@ -11,16 +11,17 @@ Its config has `endings` and `other_factor`. Its arrays are a whitened step's `m
 come from the table, and those that an index may add: `hashes` with their `factors`, and `map`.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from kerascomp.model.schema import Model, Step, once_per_model
+from kerascomp.model.stems import common_endings
 from kerascomp.model.text_rules import MAX_ENDING, MIN_ENDING
 from kerascomp.vectors.hashing import hash_words, is_readable
 from kerascomp.vectors.table import Table, unit
+from kerascomp.vectors.whitening import whitening
 
 WHITENED, DISTILLED = "whitened", "distilled"  # the methods
 
@@ -32,8 +33,9 @@ ALPHABETS = range(ord("A"), 0x590)  # Latin to Armenian; elsewhere one character
 
 _FITTED_WORDS = 50_000
 _TRUSTED_WORDS = 1000  # whitening is half applied for a table of this size, and hardly at all below it
-_RIDGE = 0.02  # keeps directions without variance from being blown up
-_ENDINGS, _MIN_ENDING_USES, _FUNCTION_WORDS = 64, 5, 1000
+_RIDGE = 0.02  # of the mean variance
+_ENDINGS = 64  # at most
+_FUNCTION_WORDS = 1000  # none of these is an ending, unless it is as short as `in`
 _BLOCK = 4096
 
 
@@ -45,9 +47,9 @@ def pooling_of(model: Model) -> Step:
 @once_per_model
 def fit_pooling(model: Model) -> Step:
     """Make the default pooling step from a model's 50,000 most frequent words."""
-    mean, whitening = _fit_whitening(model.final_table)
+    mean, matrix = _fit_whitening(model.final_table)
     config = {"endings": _common_endings(model), "other_factor": 1.0}
-    return Step(WHITENED, config, {"mean": mean, "whitening": whitening}, {})
+    return Step(WHITENED, config, {"mean": mean, "whitening": matrix}, {})
 
 
 def distilled_pooling(model: Model) -> Step:
@@ -114,22 +116,19 @@ def _fit_whitening(table: Table) -> tuple[np.ndarray, np.ndarray]:
         products += vectors.T @ vectors
     trust = count**2 / (count**2 + _TRUSTED_WORDS**2)
     mean = total / max(count, 1)
-    variances, axes = np.linalg.eigh(products / max(count, 1) - np.outer(mean, mean))
-    variances = trust * variances / max(variances.mean(), 1e-6) + (1 - trust) + _RIDGE
-    whitening = (axes / np.sqrt(np.maximum(variances, _RIDGE))) @ axes.T
-    return (trust * mean).astype(np.float32), whitening.astype(np.float32)
+    covariance = products / max(count, 1) - np.outer(mean, mean)
+    covariance = trust * covariance / max(covariance.diagonal().mean(), 1e-6) + (1 - trust) * np.eye(
+        dimension
+    )
+    half = whitening(covariance, _RIDGE, power=0.25)  # times its transpose, it whitens without rotating
+    return (trust * mean).astype(np.float32), half @ half.T
 
 
 def _common_endings(model: Model) -> list[str]:
     """Find the endings that most often turn one word into another, such as `in`, `innen` and `es`."""
-    words = model.table.words[:_FITTED_WORDS]
-    first_forms = {model.vocabulary.fold(word): word for word in reversed(words)}
-    uses = Counter(
-        key[-size:]
-        for key in first_forms
-        for size in range(MIN_ENDING, min(MAX_ENDING, len(key) - 4) + 1)
-        if key[:-size] in first_forms
-    )
+    table = model.table.head(_FITTED_WORDS)
+    words, keys = table.words, list(map(model.vocabulary.fold, table.words))
+    first_forms = dict(zip(reversed(keys), reversed(words), strict=True))
     frequent = set(words[:_FUNCTION_WORDS])
 
     def is_word(ending: str) -> bool:
@@ -137,5 +136,5 @@ def _common_endings(model: Model) -> list[str]:
         form = first_forms.get(ending, "")
         return len(ending) > MIN_ENDING and (form.istitle() or form in frequent)
 
-    common = [e for e, n in uses.most_common() if n >= _MIN_ENDING_USES and e.isalpha() and not is_word(e)]
-    return sorted(common[:_ENDINGS])
+    added = [letters for dropped, letters in common_endings(table, keys, _ENDINGS) if not dropped]
+    return sorted(e for e in added if MIN_ENDING <= len(e) <= MAX_ENDING and e.isalpha() and not is_word(e))

@@ -99,7 +99,8 @@ class Expressions:
         words = [*lists.words, *lists.variants]
         if not self._model.composer:  # whole, they would have no vector, though their parts may
             words = list(compress(words, self._model.vocabulary.find(words) >= 0))
-        words += [word for word in self._model.table.words if " " in word]
+        if " " in "".join(self._model.table.words):  # most tables have no phrase, and this tells sooner
+            words += [word for word in self._model.table.words if " " in word]
         # Such a name (C#, F#, G++) is never its letter, so it is better missing.
         words += [letter + sign for letter in ascii_lowercase for sign in ("#", "++")]
         keys = {key for word in words for key in spellings(fold(word))}

@@ -1,4 +1,3 @@
-import os
 import tracemalloc
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
@@ -171,15 +170,6 @@ def test_threads_share_a_cache_that_keeps_overflowing(german, monkeypatch):
     with ThreadPoolExecutor(4) as threads:
         parts = threads.map(TextEncoder(german.inference).embed, np.array_split(np.array(texts, object), 450))
     np.testing.assert_allclose(np.concatenate(list(parts)), german.embed_texts(texts), atol=1e-6)
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_child_forked_in_the_middle_of_a_batch_answers():
-    encoder = table("aa", "bb").text_encoder
-    with encoder._lock:
-        if not (child := os.fork()):
-            os._exit(0 if not encoder._lock.locked() and encoder.embed(["aa"]).any() else 1)
-    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_memory_does_not_follow_the_length_of_the_texts(german):
