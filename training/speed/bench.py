@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import click
 import numpy as np
 
 import kerascomp
@@ -24,6 +25,14 @@ class Bench:
     model: Path
     scratch: Path
     whole: bool = False
+    data: Path | None = None  # the folder of public benchmark files
+    sets: tuple[str, ...] = ()  # the search sets whose texts are timed
+    exports: Path | None = None  # where exports are kept, if not in `scratch`
+
+    def data_file(self, *names: str) -> Path:
+        if self.data is None:
+            raise click.UsageError("this group needs --data, the folder of public benchmark files")
+        return self.data.joinpath(*names)
 
     @cached_property
     def embedder(self) -> kerascomp.Embedder:
@@ -63,7 +72,7 @@ class Bench:
         return path
 
     def exported(self, size: Size, to: str) -> Path:
-        path = self.scratch / f"{size}-{to}"
+        path = (self.exports or self.scratch) / f"{size}-{to}"
         if not path.exists():
             in_new_process(_export, self.folder(size), to, path)
         return path / "1" if to == "savedmodel" else path
