@@ -14,8 +14,9 @@ from kerascomp.learning.distill.word_lists import WORDS_EACH, Frequencies
 MADE_UP, WORDNET, OWN = "made-up texts", "WordNet's texts", "your texts"
 
 MAX_PASSAGES = 200_000  # of the user's; this bounds memory and the teacher's time
-PASSAGE_WORDS = 60  # teachers ignore what follows their first 128 tokens or so, and a sum of rows does not
-_PASSAGE_CHARACTERS = 2000  # only a text that is no prose has more
+# Teachers read at most some 500 tokens. Cutting texts shorter than that made long abstracts harder to find.
+PASSAGE_WORDS = 400
+_PASSAGE_CHARACTERS = 4000  # only a text that is no prose has more
 
 _MADE_UP_TEXTS, _MADE_UP_WORDS = 12_000, 8  # for each language, and in each text
 _FLATTENING = 0.7  # the power of their frequency by which words are drawn, so that rarer ones occur too
@@ -39,8 +40,8 @@ def passages_of(text: str) -> Iterator[str]:
     """Cut a long text into even passages.
 
     Example:
-        >>> [len(passage.split()) for passage in passages_of("word " * 70)]
-        [35, 35]
+        >>> [len(passage.split()) for passage in passages_of("word " * 500)]
+        [250, 250]
     """
     words = text.split()
     count = math.ceil(len(words) / PASSAGE_WORDS)

@@ -164,12 +164,12 @@ def test_a_teacher_that_heeds_case_sees_both_forms():
     )
 
 
-@given(st.lists(st.text("ab \n", max_size=400), max_size=5))
-def test_passages_are_short_and_lose_no_word(given_texts):
-    for text in given_texts:
-        passages = list(texts.passages_of(text))
-        assert " ".join(passages).split() == text.split()
-        assert all(0 < len(passage.split()) <= texts.PASSAGE_WORDS for passage in passages)
+@given(st.text("ab \n", min_size=1, max_size=8), st.integers(1, 700))
+def test_passages_are_short_and_lose_no_word(piece, repeats):
+    text = f"{piece} " * repeats
+    passages = list(texts.passages_of(text))
+    assert " ".join(passages).split() == text.split()
+    assert all(0 < len(passage.split()) <= texts.PASSAGE_WORDS for passage in passages)
 
 
 def test_too_many_texts_are_sampled_whatever_their_order(monkeypatch, caplog):
