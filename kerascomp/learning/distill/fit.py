@@ -16,7 +16,7 @@ from tqdm.auto import tqdm
 from kerascomp.learning.ridge import Ridge, scale_rows
 from kerascomp.vectors.table import unit, with_lengths
 
-_HALF_WEIGHT_RANK = 100  # before fitting, the word of rank r weighs r / (r + 100)
+_HALF_WEIGHT_RANK = 200  # by its rank r alone, a word weighs r / (r + 200)
 _ROUNDS = 3  # of fitting the map and then the weights
 _MAP_TEXTS = 40_000  # more do not change a map
 _MAP_PENALTY = 1.0  # pulls the map towards no change, which matters only for few texts
@@ -50,6 +50,16 @@ def agreement(rows: np.ndarray, examples: Examples) -> float:
 def rank_weights(ranks: np.ndarray) -> np.ndarray:
     """Return the weights that words start with: the more frequent, the lower (Arora et al. 2017)."""
     return (ranks / (ranks + _HALF_WEIGHT_RANK)).astype(np.float32)
+
+
+def tempered(rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Give each row the geometric mean of its fitted length and the weight of its rank.
+
+    A teacher lets one striking word outweigh a text, but knows from the context when not to. A sum does not,
+    so flatter weights tell texts apart better, though they imitate the teacher less closely.
+    """
+    rows, lengths = with_lengths(rows)
+    return rows * np.sqrt(rank_weights(ranks) / lengths)[:, None]
 
 
 def fit_map_and_weights(

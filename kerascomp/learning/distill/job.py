@@ -25,15 +25,14 @@ from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.vectors.folding import characters_for
 from kerascomp.vectors.hashing import is_readable
-from kerascomp.vectors.table import Table, unit, with_lengths
+from kerascomp.vectors.table import Table, unit
 
 MAX_NEW_WORDS = 100_000  # of the user's texts, the most frequent first
 
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 1000  # of each kind of text
-# General texts should move a word only as far as holds elsewhere. The user's are the ones that will be used.
+# The first fit moves a word only as far as holds in any text. The second may learn the user's by heart.
 _GENERAL_PENALTY, _OWN_PENALTY = 1.5, 0.15
-# Teachers let a rare word outweigh the rest of a text. A sum cannot take that back in context, as they can.
-_WEIGHT_POWER = 0.85
+_SHORTEST_PART = 4  # a teacher cuts words into pieces, so any short piece seems to share their meaning
 _COPIES = 4  # of the teacher's vectors, at the peak of the fit
 
 Scores = dict[str, dict[str, Any]]
@@ -128,11 +127,9 @@ def _fit_table(model: Model, examples: Mapping[str, Examples]) -> tuple[np.ndarr
     everything = fit.joined(list(training.values()))
     word_map, weights = fit.fit_map_and_weights(directions, ranks, words, everything)
     rows = unit(directions @ word_map)
-    compounds = mine(model.table, model.vocabulary.keys).triples
-    rows[compounds[:, 0]] = with_parts(rows[compounds[:, 0]], compounds[:, 1:], rows)
-    general = everything.some(slice(sum(len(some.targets) for kind, some in training.items() if kind != OWN)))
-    rows, lengths = with_lengths(fit.with_offsets(rows * weights[:, None], general, _GENERAL_PENALTY))
-    rows *= lengths[:, None] ** (_WEIGHT_POWER - 1)
+    wholes, parts = _compounds(model)
+    rows[wholes] = with_parts(rows[wholes], parts, rows)
+    rows = fit.tempered(fit.with_offsets(rows * weights[:, None], everything, _GENERAL_PENALTY), ranks)
 
     after = {}
     if OWN in examples:
@@ -140,6 +137,14 @@ def _fit_table(model: Model, examples: Mapping[str, Examples]) -> tuple[np.ndarr
     after = {kind: fit.agreement(rows, some) for kind, some in held_out.items()} | after
     scores = {kind: _score(len(some.targets), before[kind], after[kind]) for kind, some in held_out.items()}
     return rows, word_map, scores
+
+
+def _compounds(model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Return the table's compounds [n], and their parts [n, 2]."""
+    triples = mine(model.table, model.vocabulary.keys).triples
+    is_long = np.array([len(word) >= _SHORTEST_PART for word in model.table.words])
+    triples = triples[is_long[triples].all(axis=1)]
+    return triples[:, 0], triples[:, 1:]
 
 
 def _fit_own(rows: np.ndarray, examples: Examples) -> tuple[np.ndarray, float]:

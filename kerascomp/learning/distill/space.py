@@ -6,17 +6,18 @@ import numpy as np
 
 from kerascomp.errors import KerascompError
 from kerascomp.vectors.table import unit
+from kerascomp.vectors.whitening import whitening
 
 MAX_DIMENSION = 384  # a wider teacher's weakest directions add more to a table's size than to its scores
 
 _SAMPLE = 40_000  # vectors, enough for a mean and a covariance
-_WHITENING = 0.25  # the power of the variances by which directions are divided; full whitening has ½
+_WHITENING = 0.3  # the power of the variances by which directions are divided; full whitening has ½
 _RIDGE = 0.02  # keeps directions without variance from being blown up
 _PART_SHARE = 0.5  # of each part in a compound, whose pieces the teacher often misreads
 
 
 class Space(NamedTuple):
-    """Centres the teacher's vectors and whitens them halfway. A model stores these arrays by their names."""
+    """Centres the teacher's vectors and partly whitens them. A model stores these arrays by their names."""
 
     text_mean: np.ndarray  # [teacher's dimension]
     word_mean: np.ndarray  # the same; single words lie apart from sentences
@@ -27,11 +28,10 @@ class Space(NamedTuple):
         """Fit the space to the teacher's vectors for several sets of texts, and for single words."""
         step = sum(map(len, texts)) // _SAMPLE + 1
         sample = np.concatenate([vectors[::step] for vectors in texts])
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(sample.T)))
-        if variances.sum() < 1e-9:
+        covariance = np.atleast_2d(np.cov(sample.T))
+        if np.trace(covariance) < 1e-9:
             raise KerascompError("the teacher gives every text the same vector, so it has nothing to teach")
-        axes *= (np.maximum(variances, 0) / variances.mean() + _RIDGE) ** -_WHITENING
-        strongest = axes[:, ::-1][:, :MAX_DIMENSION].astype(np.float32)
+        strongest = whitening(covariance, _RIDGE, _WHITENING)[:, ::-1][:, :MAX_DIMENSION].astype(np.float32)
         return cls(sample.mean(axis=0), words[:: len(words) // _SAMPLE + 1].mean(axis=0), strongest)
 
     def texts(self, vectors: np.ndarray) -> np.ndarray:
