@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.learning.shrink.costs import compare
-from kerascomp.learning.shrink.pruning import Pruner
+from kerascomp.learning.shrink.pruning import LOWEST_LIMIT, Pruner
 from kerascomp.learning.shrink.quantiser import STAGE_RATIO, STAGES, Quantiser
 from kerascomp.learning.shrink.sizes import estimated_size, megabytes, weights_size
 from kerascomp.model.pooling import pooling_of
@@ -20,7 +20,6 @@ from kerascomp.runtime.inference import Inference
 from kerascomp.search.building import compact_index, refresh_index
 from kerascomp.search.items import Items
 
-_LOWEST_LIMIT = 1000  # these words keep the ranks that make them count for little in a text
 # The values that share a byte, by the budget's least bytes for each value of the full table. Smaller pieces
 # decode faster than further stages do, but leave no coarse way to store a row.
 _PIECES = {2: 1.2, 3: 0.4, 5: 0.0}
@@ -45,7 +44,7 @@ def shrink(model: Model, size: int, words: Sequence[str], folder_size: Callable[
             return whole
 
     pruner = Pruner(compact_index(model), _asked_words(model, words))
-    smallest = estimated_size(pruner.cut(Quantiser(_LOWEST_LIMIT, max(_PIECES), dry=True)))
+    smallest = estimated_size(pruner.cut(Quantiser(LOWEST_LIMIT, max(_PIECES), dry=True)))
     index_size = weights_size(model) - weights_size(compact_index(model))
     keeps_index = index_size <= _INDEX_SHARE * (size - smallest)
     room = size - index_size * keeps_index
@@ -88,12 +87,12 @@ def _best_quantiser(pruner: Pruner, room: int) -> Quantiser:
         return estimated_size(pruner.cut(Quantiser(limit, piece, dry=True))) - room
 
     for piece, least in _PIECES.items():
-        if room >= least * table.row_count * table.dimension and excess(_LOWEST_LIMIT, piece) <= 0:
+        if room >= least * table.row_count * table.dimension and excess(LOWEST_LIMIT, piece) <= 0:
             break
     else:
-        return Quantiser(_LOWEST_LIMIT, piece)
+        return Quantiser(LOWEST_LIMIT, piece)
     highest = len(table.words) * STAGE_RATIO ** (STAGES - 1)  # where every row has every stage
-    low = high = _LOWEST_LIMIT
+    low = high = LOWEST_LIMIT
     while excess(high, piece) <= 0:
         if high >= highest:
             return Quantiser(high, piece)

@@ -11,7 +11,8 @@ from kerascomp.model.retrofitter_step import RetrofitterStep, stored_step
 from kerascomp.model.schema import STORED, Model, Step
 from kerascomp.vectors.quantised import some_rows
 
-_ASKED_RANK = 3000  # a word that the user needs is stored at least as finely as one of this rank
+LOWEST_LIMIT = 1000  # these words always stay, and keep the ranks that make them count for little in a text
+_SHORT_WORD, _USUAL_WORD = 4, 8  # letters
 _OUTSIDE_WORDS = 1 / 8  # for each word: the lexicon's words outside the table that keep their own targets
 _FEW_MOVED = 0.03  # of the rows; up to here, a moved row in float32 is cheaper than a second table
 _BLOCK = 16_384
@@ -29,6 +30,8 @@ class Pruner:
         if not model.composer and model.retrofitters:
             # Nothing works in the original space, so the retrofitted table alone gives every answer.
             model = replace(model, table=model.final_table, retrofitters=(), retrofitted=None)
+        if model.distillation:  # its arrays serve only to adapt a model, which must come before shrinking
+            model = replace(model, distillation=replace(model.distillation, arrays={}))
         self.model, self.moved = model, _moved_rows(model)
         words, vocabulary, listed = model.table.words, model.vocabulary, listed_indices(model)
         self.needed = np.unique(np.r_[asked, listed, model.ranked_count : len(words)]).astype(np.int64)
@@ -36,13 +39,14 @@ class Pruner:
         commonest = vocabulary.find_keys(vocabulary.fold(words[index]) for index in self.needed)
         self.needed = np.union1d(self.needed, commonest[commonest >= 0])
         self.ranks = np.arange(len(words))
-        self.answering = vocabulary.find(words) == self.ranks  # not `DER` under `case="frequent"`
-        self.ranks[self.needed] = np.minimum(self.needed, _ASKED_RANK)
+        answering = vocabulary.find(words) == self.ranks  # not `DER` under `case="frequent"`
+        self.thresholds = np.where(answering, _thresholds(model), np.inf)
+        self.ranks[self.needed] = np.minimum(self.needed, LOWEST_LIMIT)  # as finely as frequent words
         self.ranks[listed] = 0  # every stage, so that the lists hold
 
     def kept(self, limit: int) -> np.ndarray:
         """Return the indices of the words that stay."""
-        return np.union1d(np.flatnonzero(self.answering[:limit]), self.needed)
+        return np.union1d(np.flatnonzero(self.thresholds < limit), self.needed)
 
     def cut(self, quantiser: Quantiser) -> Model:
         """Return the model with the words up to the quantiser's limit, and every large matrix quantised."""
@@ -53,6 +57,19 @@ class Pruner:
         composer = model.composer and small_composer(model, quantiser)
         moved = np.flatnonzero(self.moved[self.model.table.used_rows(kept)])
         return replace(_with_quantised_tables(model, quantiser, ranks, moved), composer=composer)
+
+
+def _thresholds(model: Model) -> np.ndarray:
+    """Return for each word the limit from which it stays: its rank, but higher if it is easy to compose.
+
+    The longer a word, the more its parts and n-grams say, so short ones are dropped last.
+    """
+    ranks = np.arange(len(model.table.words))
+    if not model.composer:
+        return ranks
+    lengths = np.fromiter(map(len, model.table.words), int)
+    factors = (np.maximum(lengths, _SHORT_WORD) / _USUAL_WORD) ** 2
+    return np.where(ranks < LOWEST_LIMIT, ranks, np.maximum(ranks * factors, LOWEST_LIMIT))
 
 
 def _with_quantised_tables(model: Model, quantiser: Quantiser, ranks: np.ndarray, moved: np.ndarray) -> Model:

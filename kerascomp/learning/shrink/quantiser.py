@@ -12,6 +12,7 @@ import numpy as np
 from kerascomp.vectors.kmeans import kmeans, nearest_centres
 from kerascomp.vectors.quantised import Matrix, Quantised
 from kerascomp.vectors.table import unit
+from kerascomp.vectors.whitening import whitening
 
 STAGES = 3  # each one slows decoding
 STAGE_RATIO = 8  # a stage leaves about this fraction of the error, so it pays for rows so much more frequent
@@ -20,7 +21,7 @@ _ROWS_A_CENTRE = 400  # with fewer, a centre takes more bytes than it saves
 _SAMPLE = 30_000  # rows that the centres are fitted to, and pieces that a codebook is
 _CENTRE_ROUNDS, _CODEBOOK_ROUNDS = 8, 25
 _BLOCK = 8192
-_FLOOR = 0.01  # added to each direction's variance, as a share of their mean
+_RIDGE = 0.01  # added to each direction's variance, as a share of their mean
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def _fill(small: Quantised, matrix: Matrix, order: np.ndarray) -> None:
     """Fit the quantiser to a sample, and encode all rows, which `order` lists from the most frequent on."""
     random = np.random.default_rng(0)
     sample = unit(matrix[random.permutation(len(order))[:_SAMPLE]])
-    whitening, small.basis[:] = _whitening(sample, small.basis.shape[1])
-    sample = unit(sample @ whitening)
+    to_white, small.basis[:] = _coordinates(sample, small.basis.shape[1])
+    sample = unit(sample @ to_white)
     small.centres[:] = kmeans(sample, len(small.centres), _CENTRE_ROUNDS)
     pieces = (sample - small.centres[nearest_centres(sample, small.centres)]).reshape(-1, small.piece)
     pieces = random.choice(pieces, min(len(pieces), _SAMPLE), replace=False)
@@ -92,7 +93,7 @@ def _fill(small: Quantised, matrix: Matrix, order: np.ndarray) -> None:
     for start in range(0, len(order), _BLOCK):
         block = slice(start, start + _BLOCK)
         vectors = matrix[order[block]]
-        target = unit(unit(vectors) @ whitening)
+        target = unit(unit(vectors) @ to_white)
         small.clusters[block] = nearest_centres(target, small.centres)
         rest = target - small.centres[small.clusters[block]]
         for codebook, (first, count) in zip(small.codebooks, small.stages, strict=True):
@@ -102,15 +103,14 @@ def _fill(small: Quantised, matrix: Matrix, order: np.ndarray) -> None:
         small.scales[block, 0] = np.linalg.norm(vectors, axis=1) / np.maximum(lengths, 1e-9)
 
 
-def _whitening(sample: np.ndarray, padded: int) -> tuple[np.ndarray, np.ndarray]:
+def _coordinates(sample: np.ndarray, padded: int) -> list[np.ndarray]:
     """Return the map to whitened coordinates and their basis, both [width, padded]."""
-    centred = sample - sample.mean(axis=0)
-    variances, directions = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    spreads = np.sqrt(variances / (variances.mean() or 1) + _FLOOR)
     # A random rotation gives each piece an equal share of every direction, and of the padding.
-    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((padded, padded)))[0][: len(spreads)]
-    whitening, basis = (directions * spreads**power @ rotation for power in (-1, 1))
-    return whitening.astype(np.float32), basis.astype(np.float32)
+    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((padded, padded), np.float32))[0]
+    centred = sample - sample.mean(axis=0)
+    return [
+        whitening(centred.T @ centred, _RIDGE, power) @ rotation[: len(centred.T)] for power in (0.5, -0.5)
+    ]
 
 
 def _encode(rest: np.ndarray, codebook: np.ndarray) -> np.ndarray:

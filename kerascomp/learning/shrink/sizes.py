@@ -10,7 +10,7 @@ from kerascomp.model.schema import Model
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 # Upper bounds for what is no weight: a folder's config and report, each step's graph, and a word's key.
-_FOLDER, _COMPOSER, _RETROFITTER, _KEY = 200_000, 700_000, 150_000, 20
+_FOLDER, _COMPOSER, _RETROFITTER, _KEY = 200_000, 500_000, 150_000, 20
 
 
 def weights_size(model: Model) -> int:

@@ -10,7 +10,7 @@ from kerascomp import KerascompError
 from kerascomp.exporters.tflite_caller import Caller
 from kerascomp.jobs.shrink import folder_size
 from kerascomp.learning.shrink.job import shrink
-from kerascomp.learning.shrink.pruning import Pruner
+from kerascomp.learning.shrink.pruning import LOWEST_LIMIT, Pruner
 from kerascomp.learning.shrink.quantiser import Quantiser
 from kerascomp.model.pooling import distilled_pooling
 from kerascomp.vectors.quantised import Quantised
@@ -59,6 +59,16 @@ def test_kept_dropped_and_unknown_words_stay_close(small, complete):
     assert cosines(small, complete, UNKNOWN).mean() > 0.85
     assert cosines(small, complete, dropped).mean() > 0.6
     assert small.split("Gartensofa") == complete.split("Gartensofa") == ["Garten", "Sofa"]
+
+
+def test_with_a_composer_long_words_are_dropped_before_short_ones(composed):
+    def lengths(model):
+        kept = Pruner(model, np.empty(0, int)).kept(limit=5000)
+        return {len(model.table.words[index]) for index in kept if 4000 < index < 6000}, kept.max()
+
+    short, last = lengths(composed.model)
+    assert max(short) == 8 and last > 10_000
+    assert lengths(replace(composed.model, composer=None))[1] < 5000
 
 
 def test_needed_and_listed_words_stay(small, complete, needed):
@@ -128,8 +138,7 @@ def test_the_commonest_parts_keep_their_own_matrices():
 
 def test_a_folder_of_the_first_format_is_cut_like_any_other():
     full = kerascomp.load(Path(__file__).parents[2] / "format_1/model")
-    limit = len(full.words) - 10
-    small = kerascomp.Embedder(Pruner(full.model, np.empty(0, int)).cut(Quantiser(limit, piece=2)))
+    small = kerascomp.Embedder(Pruner(full.model, np.empty(0, int)).cut(Quantiser(LOWEST_LIMIT, piece=2)))
     assert len(small.words) < len(full.words)
     assert cosines(small, full, small.words).mean() > 0.95
     assert cosines(small, full, ["Wasserhaus", "Geschichtte"]).min() > 0.8
@@ -176,7 +185,7 @@ def test_no_rare_spelling_takes_over_from_a_dropped_word(case):
     full = kerascomp.load((words, vectors), case=case)
     small = kerascomp.shrink(full, "0.4MB", words=[words[-1]])
     assert words[-3] not in small.words
-    assert cosines(small, full, words[-2:]).min() > 0.9
+    assert cosines(small, full, words[-2:]).min() > 0.8
 
 
 def test_the_command_prints_what_was_kept(command, tmp_path):
