@@ -25,7 +25,8 @@ from kerascomp.vectors.vocabulary import KeyIndex
 CONFIG = "config.json"
 _GRAPH = "graph.tflite"
 _SHARED_PARTS = ("scales", "clusters", "codes", "centres", "codebooks", "basis")  # of `Quantised` rows
-INDEXED_FROM = 200_000  # words; a smaller table's index of keys is built at once, and is not worth its room
+# Words from which a folder stores its index of keys, which takes a millisecond to build for each thousand.
+INDEXED_FROM, _UNSHRUNK_INDEXED_FROM = 200_000, 30_000
 
 
 def find_model_folder(source: Any) -> Path | None:
@@ -89,7 +90,7 @@ def _table_files(model: Model) -> dict[str, Any]:
     arrays = table_arrays(model)
     if model.table.order is not None:
         arrays["order"] = model.table.order
-    if len(model.table.words) >= INDEXED_FROM:
+    if len(model.table.words) >= (INDEXED_FROM if model.shrinking else _UNSHRUNK_INDEXED_FROM):
         arrays |= {f"keys/{name}": array for name, array in model.vocabulary.index._asdict().items()}
     files = {f"{name}.npy": array for name, array in arrays.items()}
     return {"words.json": model.table.words, "characters.json": model.characters} | files
