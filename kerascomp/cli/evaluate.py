@@ -26,7 +26,7 @@ from kerascomp.io.outputs import check_output, replacing
 )
 @click.option("--compounds", type=options.FILE, help="Compounds and their two parts.")
 @click.option(
-    "--retrieval", type=options.FILE, help="Queries, each with an id or a text that it should find."
+    "--retrieval", type=options.FILE, help="Queries, each with an id or a text that it should find, or none."
 )
 @click.option(
     "--among",

@@ -14,10 +14,31 @@ from kerascomp.io.outputs import check_output
 @click.argument("source")
 @click.argument("catalogue", type=options.FILE)
 @options.model_output
+@click.option("--id", metavar="COLUMN", help="The column of ids.")
 @click.option(
-    "--pairs", type=options.FILE, help="Queries to learn from, with the columns query and id or item."
+    "--text", multiple=True, metavar="COLUMN", help="A column to search; the first is shown. May be repeated."
 )
-@click.option("--no-learning", is_flag=True, help="Do not learn from shared ids; needs no TensorFlow.")
+@click.option(
+    "--names",
+    multiple=True,
+    metavar="COLUMN",
+    help="Further names, one a line or separated by |. May be repeated.",
+)
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column to store, for filters. May be repeated.",
+)
+@click.option(
+    "--pairs", type=options.FILE, help="Queries with their right items: clicks, or corrected matches."
+)
+@click.option("--pairs-query", metavar="COLUMN", help="The pairs' column of queries.")
+@click.option("--pairs-id", metavar="COLUMN", help="The pairs' column of ids or texts.")
+@click.option(
+    "--no-learning", is_flag=True, help="Do not train on shared ids and pairs; needs no TensorFlow."
+)
 @options.reading
 @options.seed
 @options.overwrite
@@ -32,11 +53,11 @@ def index(
 ) -> None:
     """Prepare a catalogue for search.
 
-    CATALOGUE has one text a line, or columns under a header with `text` and optionally `id`. Rows that
-    share an id are names of one item, and the text vectors learn from them.
+    CATALOGUE has one text a line, or is a table in CSV, TSV, JSON or JSON Lines. Rows that share an id are
+    names of one item, and the text vectors learn from them.
     """
-    if pairs and no_learning:
-        raise click.UsageError("--pairs is for learning, so it cannot go with --no-learning")
+    if not pairs and (given["pairs_query"] or given["pairs_id"]):
+        raise click.UsageError("--pairs-query and --pairs-id need --pairs")
     check_output(output, overwrite=overwrite, inputs=[source, catalogue, pairs])
     embedder = kerascomp.build_index(source, catalogue, pairs, learn=not no_learning, **given)
     embedder.save(output, overwrite=overwrite)

@@ -56,13 +56,15 @@ def percentiles(groups: Mapping[str, Sequence[float]]) -> str:
     return _svg(axes, list(groups))
 
 
-def kept_words(ranks: Sequence[int], shares: Sequence[float]) -> str:
-    """Draw the share of words kept in each band of ranks, given by its end."""
-    axes = _axes("rank", "words kept")
-    axes.stairs(shares, [ranks[0] / 2, *ranks], fill=True)
-    axes.set(xscale="log", ylim=(0, 1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _svg(axes, [])
+def acceptance(systems: Mapping[str, tuple[Sequence[float], Sequence[float]]], marks: Sequence[float]) -> str:
+    """Draw each system's precision over the share of queries that it accepts, with some precisions marked."""
+    axes = _axes("queries accepted, most confident first", "right among them")
+    for shares, precisions in systems.values():
+        axes.plot([0, *shares], [precisions[0], *precisions], drawstyle="steps-pre")
+    axes.hlines(marks, 0, 1, colors="grey", linestyles="dotted")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _svg(axes, list(systems))
 
 
 def bars(values: Mapping[str, float], name: str) -> str:

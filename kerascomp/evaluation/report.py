@@ -18,7 +18,7 @@ _NOTES = {
     "Retrofitter": "Held-out pairs were not trained on. Your own lists have none, so their scores show only"
     " the training fit. A frequent word is displaced if half of its ten nearest words were not among its 500"
     " nearest before.",
-    "Index": "The mean reciprocal rank of held-out queries or names. The blend of both was chosen on them.",
+    "Index": "The mean reciprocal rank of held-out queries or names.",
     "Shrinking": "Against the full model, on a sample of each kind of word. Unknown words are made-up"
     " compounds.",
 }
@@ -96,8 +96,6 @@ def _step_pictures(record: dict[str, Any]) -> Iterator[Picture]:
         yield _RANKS, plots.ranks(record["ranks"])
     if record.get("cosines"):
         yield "Cosine to the full model's vectors", plots.percentiles(record["cosines"])
-    if kept := record.get("kept"):
-        yield "Words kept, by their rank in the full table", plots.kept_words(kept["ranks"], kept["shares"])
     history = record.get("history", {})
     for name in dict.fromkeys(name.removeprefix("val_") for name, values in history.items() if values):
         yield f"Training curve: {name.replace('_', ' ')}", plots.curves(history, name)
@@ -108,6 +106,10 @@ def _result_pictures(result: Result) -> Iterator[Picture]:
 
     if result.ranks:
         yield _RANKS, plots.ranks(result.ranks)
+    if result.acceptance:
+        from kerascomp.evaluation.acceptance import PRECISIONS
+
+        yield "Precision of the first hits above a threshold", plots.acceptance(result.acceptance, PRECISIONS)
     name = _HEADLINES.get(result.task, "")
     if values := {system: row[name] for system, row in result.scores.items() if row.get(name) is not None}:
         yield f"Each source's {name}; higher is better", plots.bars(values, name)

@@ -19,6 +19,7 @@ class Result:
         scores: For each system, its scores by name.
         ranks: For compounds, each system's ranks of the true vectors, which the report plots.
         tests: Significance tests. Each has its `test` and `systems`, and `p` or `difference` and `interval`.
+        acceptance: For retrieval, each search's shares of accepted queries and their precisions, for a plot.
     """
 
     task: str
@@ -26,6 +27,7 @@ class Result:
     scores: Scores
     ranks: Mapping[str, list[int]] = field(default_factory=dict)
     tests: list[dict[str, Any]] = field(default_factory=list)
+    acceptance: Mapping[str, tuple[list[float], list[float]]] = field(default_factory=dict)
 
     def test_lines(self) -> list[str]:
         """Return a line for each test."""

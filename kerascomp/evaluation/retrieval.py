@@ -54,7 +54,7 @@ def mrr_difference(ours: Ranks, theirs: Ranks, seed: int = 0) -> dict[str, Any]:
 
 def cosine_scores(embed: Embed, items: Items, queries: Sequence[str]) -> Iterator[np.ndarray]:
     """Yield each query's cosines with all texts: minus infinity where either has no vector."""
-    vectors = unit(embed(list(items.texts)))
+    vectors = unit(embed(list(items.whole_texts())))
     absent = ~vectors.any(1)
     for start in range(0, len(queries), _BATCH):
         asked = unit(embed(list(queries[start : start + _BATCH])))

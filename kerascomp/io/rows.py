@@ -14,11 +14,11 @@ from kerascomp.io.delimited import Row, find_header, plain_name, rows_below, unq
 from kerascomp.io.lines import JSON_START, iterate_lines
 
 # The plain names of the columns that are taken where the user names none.
-ID_NAMES = ("id", "sku", "handle", "artikelnummer", "artikelnr")
+ID_NAMES: tuple[str, ...] = ("id", "sku", "handle", "artikelnummer", "artikelnr")
 ID_NAMES += tuple(f"{thing}id" for thing in ("item", "product", "doc", "document", "produkt", "artikel"))
 TITLE_NAMES = ("title", "titel", "producttitle")
 TEXT_NAMES = ("text", *TITLE_NAMES, "name", "productname", "bezeichnung", "question", "frage")
-QUERY_NAMES = ("query", "queries", "search", "searchterm", "searchquery")
+QUERY_NAMES: tuple[str, ...] = ("query", "queries", "search", "searchterm", "searchquery")
 QUERY_NAMES += ("suche", "anfrage", "suchanfrage", "suchbegriff", "suchwort")
 
 Columns = str | Iterable[str] | None  # as users name no column, one or several
@@ -136,7 +136,7 @@ def read_rows(
     if not isinstance(source, str | os.PathLike):
         return _in_memory(source, description, names)
     path = Path(source)
-    lines = enumerate(iterate_lines(path, encoding), 1)
+    lines: Iterator[tuple[int, str]] = enumerate(iterate_lines(path, encoding), 1)
     head = list(islice(lines, _HEAD))
     lines, first = chain(head, lines), next((line for _, line in head if not _NO_DATA.match(line)), "")
     if JSON_START.match(first):

@@ -1,5 +1,6 @@
 """The retrieval part of `evaluate`: chooses each source's catalogue, and scores its ways to search it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from kerascomp.embedder import Embedder
 from kerascomp.errors import KerascompError
 from kerascomp.evaluation import retrieval
+from kerascomp.evaluation.acceptance import FirstHits
 from kerascomp.evaluation.results import Result
 from kerascomp.search.building import with_catalogue
 from kerascomp.search.catalogue import Catalogue
@@ -25,7 +27,8 @@ def evaluate_retrieval(
     """
     indexes = [embedder.model.index for embedder in embedders.values() if embedder.model.index]
     if indexes and not among:
-        catalogue = Items.stored(indexes[0].arrays).catalogue()
+        items = Items.stored(indexes[0].arrays)
+        catalogue = Catalogue(items.ids.take(items.owners), list(items.texts))
     elif among and among.ids != among.texts:
         catalogue = among
     elif pairs.by_id and not among:
@@ -33,11 +36,17 @@ def evaluate_retrieval(
     else:
         texts = [*(among.texts if among else ()), *(item for _, item in pairs.rows if not pairs.by_id)]
         catalogue = Catalogue(texts, texts)
-    items, (expected, unknown) = Items.of(catalogue), catalogue.expected(pairs)
+    items = items if indexes and not among else Items.of(catalogue)
+    expected, unknown = catalogue.expected(pairs)
     queries, tie_seed = list(expected), seed if indexes or catalogue.ids != catalogue.texts else None
     counts = {"queries": len(queries), "items": len(items)} | ({"unknown items": unknown} if unknown else {})
     scores: dict[str, dict[str, Any]] = {}
-    tests = []
+    tests, curves = [], {}
+    # A query has no answer if its item is left empty, or is not in the catalogue.
+    asked = {
+        query: Counter[str]() for query in [*pairs.unanswered, *(query for query, _ in pairs.rows)]
+    } | expected
+    counts |= {"queries without an answer": len(asked) - len(expected)} if len(asked) > len(expected) else {}
 
     def add(name: str, ranks: retrieval.Ranks, coverage: float | None = None) -> None:
         scores[name] = retrieval.summarise(ranks) | {"coverage": coverage} | counts
@@ -52,13 +61,17 @@ def evaluate_retrieval(
         from kerascomp.evaluation.bm25 import bm25_scores, stem_tokenizer
 
         searcher = Searcher(with_catalogue(embedder.model, items), embedder.inference)
-        plain = bm25_scores(stem_tokenizer(searcher.stemmer), list(items.texts), queries)
+        plain = bm25_scores(stem_tokenizer(searcher.stemmer), list(items.whole_texts()), queries)
         rivals = {"BM25": retrieval.ranks_by_score(plain, items, expected, seed), "vectors": by_vectors}
         by_search = retrieval.ranks_by_search(searcher, expected)
         add(f"{name}: BM25", rivals["BM25"])
         add(f"{name}: vectors", by_vectors, coverage)
         add(f"{name}: search", by_search)
+        first_hits = FirstHits.of(searcher, asked)
+        scores[f"{name}: search"] |= first_hits.scores()
+        _, shares, precisions = first_hits.curve()
+        curves[name] = shares.tolist(), precisions.tolist()
         for rival, ranks in rivals.items():
             heading = {"test": "bootstrap", "systems": f"{name}: search − {rival}"}
             tests.append(heading | retrieval.mrr_difference(by_search, ranks, seed))
-    return Result("retrieval", data, scores, tests=tests)
+    return Result("retrieval", data, scores, tests=tests, acceptance=curves)

@@ -1,7 +1,7 @@
 """Builds a model's index step, and builds it again when the model's vectors have changed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,19 +15,24 @@ from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder, TextWords
+from kerascomp.search.arrays import prefixed, section
 from kerascomp.search.clusters import Clusters
 from kerascomp.search.compounds import KnownSplits, look_up_many
+from kerascomp.search.confidence import ItemWords
 from kerascomp.search.corpus import Corpus, caseless, grouping
-from kerascomp.search.items import Items, prefixed
+from kerascomp.search.corrections import Corrections, TextIndex, text_hash
+from kerascomp.search.items import Items
 from kerascomp.search.keywords import letter_postings, word_postings
 from kerascomp.search.postings import idf
 from kerascomp.search.spelling import CatalogueSpeller
 from kerascomp.search.stemming import choose_stemmer
-from kerascomp.search.terms import WordTerms
+from kerascomp.search.terms import WordTerms, searched_text
 from kerascomp.vectors.quantised import to_int8
 
-_RULES = 3  # raise it whenever the same model and catalogue give another index
+_RULES = 4  # raise it whenever the same model and catalogue give another index
 _BLOCK = 16_384  # texts that are embedded at a time
+# The mean of many names is further from each of them, so its length grows by this times log(names).
+_NAMES_BOOST = 0.12
 
 
 class Blend(NamedTuple):
@@ -39,6 +44,49 @@ class Blend(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Learned:
+    """All that an index has from shared ids and pairs. It outlasts a new catalogue.
+
+    Attributes:
+        factors: For the weights of words, by their `key_hashes`.
+        map: float32 [d, d], applied after pooling.
+        blend: The weights of the score.
+        calibration: The weights of the confidence, where pairs have changed them.
+        corrections: The pairs themselves.
+    """
+
+    factors: Mapping[int, float] = field(default_factory=dict)
+    map: np.ndarray | None = None
+    blend: Blend = Blend()  # noqa: RUF009
+    calibration: list[float] | None = None
+    corrections: Corrections = field(default_factory=lambda: Corrections.of({}))
+
+    @classmethod
+    def of(cls, model: Model) -> "Learned":
+        """Return what a model's index has learned, as far as that fits the model's vectors."""
+        if not model.index:
+            return cls()
+        config, arrays = model.index.config, model.index.arrays
+        map_, corrections = (
+            model.pooling.arrays.get("map") if model.pooling else None,
+            Corrections.stored(arrays),
+        )
+        if config["learned"] and map_ is None:
+            log.warning(
+                "What `index` had learned does not fit the new vectors; run `index` again to learn it anew"
+            )
+            return cls(corrections=corrections)
+        factors = _factors_in(section("learned", arrays))
+        if model.pooling and map_ is not None and "learned.hashes" not in arrays:
+            # Format 2 has them only multiplied by the words' rarities.
+            rarities = Builder.of(model, Items.stored(arrays)).rarities
+            factors = {
+                key: both / rarities.get(key, 1) for key, both in _factors_in(model.pooling.arrays).items()
+            }
+        return cls(factors, map_, Blend(**config["blend"]), config.get("calibration"), corrections)
+
+
+@dataclass(frozen=True, eq=False)
 class Builder:
     """Indexes one catalogue for one model, under any pooling step. What they share is computed once.
 
@@ -46,20 +94,16 @@ class Builder:
         inference: Answers words whatever their case; see `caseless`.
         plain: The model's pooling step, without factors or a map.
         items: The catalogue.
-        stemmer: The name of a Snowball stemmer, or None.
     """
 
     inference: Inference
     plain: Step
     items: Items
-    stemmer: str | None
 
     @classmethod
     def of(cls, model: Model, items: Items) -> "Builder":
-        """Start on a catalogue, without what an earlier index fitted or learned."""
-        return cls(
-            caseless(model), poolings.plain(poolings.pooling_of(model)), items, choose_stemmer(model.table)
-        )
+        """Start on a catalogue."""
+        return cls(caseless(model), poolings.plain(poolings.pooling_of(model)), items)
 
     @cached_property
     def encoder(self) -> TextEncoder:
@@ -67,60 +111,80 @@ class Builder:
 
     @cached_property
     def corpus(self) -> Corpus:
-        return Corpus.of(self.encoder, self.items.texts)
+        return Corpus.of(self.encoder, self.items.whole_texts())
+
+    @cached_property
+    def stemmer(self) -> str | None:
+        return choose_stemmer(self.inference.model.table, self.inference.model.languages, self.corpus.words)
+
+    @cached_property
+    def rarities(self) -> dict[int, float]:
+        """The root of each word's inverse document frequency, by its hash; 1 is a word that no item has."""
+        present, fold = self._looked_up[1], self.inference.model.vocabulary.fold
+        values = np.sqrt(idf(self._holders[present], len(self.items)) / idf(np.zeros(1), len(self.items)))
+        hashes = poolings.key_hashes([fold(self.corpus.words[word]) for word in present.tolist()])
+        return dict(zip(hashes.tolist(), values.tolist(), strict=True))
+
+    def pooling(self, learned: Learned) -> Step:
+        """Return the pooling step that weighs words by their rarity in the catalogue and as was learned."""
+        rarities = self.rarities
+        factors = rarities | {key: rarities.get(key, 1) * factor for key, factor in learned.factors.items()}
+        step = replace(self.plain, arrays=self.plain.arrays | (_as_arrays(factors) if factors else {}))
+        return step if learned.map is None else poolings.with_map(step, learned.map)
+
+    def indexed(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
+        """Return `model` with a pooling step that is fitted to the catalogue, and the index for it."""
+        return self.for_own_pooling(replace(model, pooling=self.pooling(learned)), learned, record)
+
+    def for_own_pooling(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
+        """Return `model` with the catalogue's index. Its text vectors stay as they are."""
+        config: dict[str, Any] = {"blend": learned.blend._asdict(), "calibration": learned.calibration}
+        config |= {
+            "learned": learned.map is not None,
+            "stemmer": self.stemmer,
+            "built_for": _built_for(model),
+        }
+        arrays = self.items.arrays() | learned.corrections.arrays() | self._keywords
+        arrays |= prefixed("learned", _as_arrays(learned.factors)) if learned.map is not None else {}
+        lengths = 1 + _NAMES_BOOST * np.log(np.diff(self.items.starts), dtype=np.float32)
+        encoder = TextEncoder(self.inference, poolings.pooling_of(model))
+        arrays |= prefixed("vectors", vars(Clusters.build(self._codes(encoder), lengths)))
+        arrays |= prefixed("item_words", vars(self._item_words(encoder)))
+        return replace(model, index=Step("keywords and vectors", config, arrays, record))
 
     @cached_property
     def _looked_up(self) -> tuple[TextWords, np.ndarray]:
         return look_up_many(self.corpus.words, self.encoder, self.inference)
 
     @cached_property
-    def holders(self) -> np.ndarray:
+    def _holders(self) -> np.ndarray:
         """For each of the corpus's words, the number of items that have it."""
         return self.corpus.item_counts(self.items.starts)
 
-    def fitted_pooling(self, learned: Mapping[str, float] | None = None) -> Step:
-        """Weigh each word by the root of its inverse document frequency; 1 is a word that no item has.
-
-        Args:
-            learned: Further factors, by folded word.
-        """
-        present, fold = self._looked_up[1], self.inference.model.vocabulary.fold
-        rarity = np.sqrt(idf(self.holders[present], len(self.items)) / idf(np.zeros(1), len(self.items)))
-        factors = dict(
-            zip((fold(self.corpus.words[i]) for i in present.tolist()), rarity.tolist(), strict=True)
-        )
-        factors |= {key: factors.get(key, 1) * factor for key, factor in (learned or {}).items()}
-        return poolings.with_factors(self.plain, list(factors), np.array(list(factors.values())))
-
-    def indexed(self, model: Model, pooling: Step, blend: Blend, record: dict[str, Any]) -> Model:
-        """Return `model` with this pooling step and the catalogue's index for it."""
-        model = replace(model, pooling=pooling)
-        arrays = self._keywords | prefixed("vectors", vars(Clusters.build(self._codes(pooling))))
-        config: dict[str, Any] = {
-            "blend": blend._asdict(),
-            "stemmer": self.stemmer,
-            "built_for": _built_for(model),
-        }
-        config["learned"] = "map" in pooling.arrays
-        return replace(
-            model, index=Step("keywords and vectors", config, self.items.arrays() | arrays, record)
-        )
-
     @cached_property
     def _keywords(self) -> dict[str, np.ndarray]:
-        found = self._looked_up[0]
-        terms = WordTerms.of(self.corpus.words, found, self.inference.model, self.stemmer)
+        found, words = self._looked_up[0], self.corpus.words
+        terms = WordTerms.of(words, found, self.inference.model, self.stemmer)
         return (
             prefixed("words", vars(word_postings(self.corpus, terms, self.items.starts)))
             | prefixed("letters", vars(letter_postings(self.corpus, terms, self.items.starts)))
-            | prefixed("splits", vars(KnownSplits.of(self.corpus.words, found)))
-            | prefixed("spelling", vars(CatalogueSpeller.build(self.corpus.words, self.holders).words))
+            | prefixed("splits", vars(KnownSplits.of(words, found)))
+            | prefixed("spelling", CatalogueSpeller.build(words, self._holders, terms.stems).arrays())
+            | prefixed("names", vars(TextIndex.of(map(text_hash, map(searched_text, self.items.texts)))))
         )
 
-    def _codes(self, pooling: Step) -> np.ndarray:
-        """Return each item's quantised vector: the mean direction of its names' text vectors."""
-        encoder, starts = TextEncoder(self.inference, pooling), self.items.starts
+    def _item_words(self, encoder: TextEncoder) -> ItemWords:
         found, present = self._looked_up
+        codes = np.empty(found.vectors.shape, np.int8)
+        for start in range(0, len(codes), _BLOCK):
+            codes[start : start + _BLOCK] = to_int8(encoder.finish(found.vectors[start : start + _BLOCK]))[0]
+        lengths = np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
+        words = grouping(self.items.starts) @ self.corpus.counts[:, present]
+        return ItemWords(codes, 1 / np.maximum(lengths, 1), words.indices, words.indptr)
+
+    def _codes(self, encoder: TextEncoder) -> np.ndarray:
+        """Return each item's quantised vector: the mean direction of its names' text vectors."""
+        starts, (found, present) = self.items.starts, self._looked_up
         weights = encoder.weights([self.corpus.words[word] for word in present.tolist()])
         counts = self.corpus.counts[:, present]
         codes = np.empty((len(self.items), found.vectors.shape[1]), np.int8)
@@ -132,60 +196,88 @@ class Builder:
 
 
 def refresh_index(model: Model) -> Model:
-    """Return the model with an index that fits its present vectors. Every job ends with it.
+    """Return the model as indexing its catalogue again would, if its vectors have changed. Jobs end with it.
 
-    A model without an index, or with one that still fits, comes back as it is. Otherwise its stored
-    catalogue is embedded again, without TensorFlow. A compact index stays compact.
+    It needs no TensorFlow, and keeps what was learned. A compact index stays compact.
     """
-    if not model.index or model.index.config["built_for"] == _built_for(model):
-        return model
-    return compact_index(_rebuild(model)) if is_compact(model.index) else _rebuild(model)
+    return (
+        _rebuilt(model, refit=True, compact=is_compact(model.index))
+        if model.index and _is_stale(model)
+        else model
+    )
+
+
+def storable(model: Model) -> Model:
+    """Return the model with an index of today's rules and stems, and with the same text vectors."""
+    return _rebuilt(model, compact=is_compact(model.index)) if model.index and _is_stale(model) else model
 
 
 def searchable(model: Model) -> Model:
     """Return an indexed model with all that search needs, built in memory where it is stale or left out."""
     assert model.index
-    if not is_compact(model.index) and model.index.config["built_for"] == _built_for(model):
+    if not is_compact(model.index) and not _is_stale(model):
         return model
-    log.info("Building the index of %s texts for this model", f"{model.index.arrays['starts'][-1]:,}")
-    return _rebuild(model)
+    advice = "" if is_compact(model.index) else "; index again, to store it"
+    log.info(f"Building the index of {model.index.arrays['starts'][-1]:,} texts for this model{advice}")
+    return _rebuilt(model)
 
 
 def compact_index(model: Model) -> Model:
-    """Keep only the catalogue's ids and texts in a model's index. Search builds the rest at first use."""
+    """Keep only the catalogue and what was learned in an index. Search builds the rest at first use."""
     if not model.index:
         return model
-    return replace(model, index=replace(model.index, arrays=Items.stored(model.index.arrays).arrays()))
+    derived = ("words.", "letters.", "splits.", "spelling.", "names.", "vectors.", "item_words.")
+    arrays = {name: array for name, array in model.index.arrays.items() if not name.startswith(derived)}
+    return replace(model, index=replace(model.index, arrays=arrays))
 
 
 def with_catalogue(model: Model, items: Items) -> Model:
-    """Return an indexed model that searches these items, with its own word weights, map and blend."""
+    """Return an indexed model that searches these items, with its own text vectors and all it has learned."""
     assert model.index
-    same = all(np.array_equal(array, model.index.arrays[name]) for name, array in items.arrays().items())
-    return model if same else _rebuild(replace(model, index=replace(model.index, arrays=items.arrays())))
+    if all(np.array_equal(array, model.index.arrays.get(name, ())) for name, array in items.arrays().items()):
+        return model
+    return Builder.of(model, items).for_own_pooling(model, Learned.of(model), model.index.record)
 
 
 def is_compact(index: Step) -> bool:
-    """Whether an index holds only its catalogue, as `compact_index` leaves it."""
+    """Whether an index is as `compact_index` leaves it."""
     return "vectors.codes" not in index.arrays
 
 
-def _rebuild(model: Model) -> Model:
+def _rebuilt(model: Model, *, refit: bool = False, compact: bool = False) -> Model:
     assert model.index
-    config, record = model.index.config, model.index.record
-    builder = Builder.of(model, Items.stored(model.index.arrays))
-    pooling = (
-        model.pooling if model.pooling and "factors" in model.pooling.arrays else builder.fitted_pooling()
+    builder, learned, record = (
+        Builder.of(model, Items.stored(model.index.arrays)),
+        Learned.of(model),
+        model.index.record,
     )
-    blend = Blend(**config["blend"])
-    if config["learned"] and "map" not in pooling.arrays:
-        log.warning(
-            "What `index` had learned does not fit the new vectors; run `index` again to learn it anew"
-        )
-        blend, record = Blend(), {"data": {"rows": len(builder.items.texts), "ids": len(builder.items)}}
-    return builder.indexed(model, pooling, blend, record)
+    if model.index.config["learned"] and learned.map is None:
+        record = {"data": {"rows": len(builder.items.texts), "ids": len(builder.items)}}
+    model = (builder.indexed if refit else builder.for_own_pooling)(model, learned, record)
+    return compact_index(model) if compact else model
+
+
+def _is_stale(model: Model) -> bool:
+    assert model.index
+    return model.index.config["built_for"] != _built_for(model)
 
 
 def _built_for(model: Model) -> list[Any]:
     """Return what an index depends on besides its catalogue. Stems differ between PyStemmer's versions."""
     return [fingerprint(model), *model.languages, _RULES, Stemmer.version()]
+
+
+def _as_arrays(factors: Mapping[int, float]) -> dict[str, np.ndarray]:
+    hashes = sorted(factors)
+    return {
+        "hashes": np.array(hashes, np.int64),
+        "factors": np.array([factors[key] for key in hashes], np.float32),
+    }
+
+
+def _factors_in(arrays: Mapping[str, np.ndarray]) -> dict[int, float]:
+    return (
+        dict(zip(arrays["hashes"].tolist(), arrays["factors"].tolist(), strict=True))
+        if "hashes" in arrays
+        else {}
+    )

@@ -11,6 +11,7 @@ from kerascomp.model.schema import Model
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.numbering import Numbering
 from kerascomp.runtime.texts import TextEncoder
+from kerascomp.search.terms import codes_in, searched_text
 
 
 def caseless(model: Model, inference: Inference | None = None) -> Inference:
@@ -40,19 +41,29 @@ def grouping(starts: np.ndarray) -> sparse.csr_array:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Distinct `words`, all texts' word numbers in a row as `tokens`, and each text's length in words."""
+    """Distinct `words`, all texts' word numbers in a row as `tokens`, and each text's length in words.
+
+    `codes` are all texts' sizes and codes in a row, and `code_counts` says how many each text has.
+    """
 
     words: list[str]
     tokens: np.ndarray
     lengths: np.ndarray
+    codes: list[str]
+    code_counts: np.ndarray
 
     @classmethod
     def of(cls, encoder: TextEncoder, texts: Iterable[str]) -> "Corpus":
         """Cut texts into lower-case words."""
         numbers = Numbering(encoder.cutter)
-        packed = [numbers.number(text.lower()) for text in texts]
+        packed, codes, code_counts = [], [], []
+        for text in map(searched_text, texts):
+            packed.append(numbers.number(text))
+            codes += (own := codes_in(text))
+            code_counts.append(len(own))
         tokens = np.frombuffer(b"".join(packed), np.int32)
-        return cls(numbers.words, tokens, np.fromiter(map(len, packed), np.int32) // tokens.itemsize)
+        lengths = np.fromiter(map(len, packed), np.int32) // tokens.itemsize
+        return cls(numbers.words, tokens, lengths, codes, np.array(code_counts))
 
     @cached_property
     def counts(self) -> sparse.csr_array:

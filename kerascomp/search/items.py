@@ -1,88 +1,56 @@
-"""A catalogue as an index stores it: grouped by id, in arrays that open without being read."""
+"""A catalogue as an index stores it, grouped by id."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from kerascomp.search.arrays import Arrays, Strings, prefixed, section
 from kerascomp.search.catalogue import Catalogue
-
-Arrays = Mapping[str, np.ndarray]
-
-
-def prefixed(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    """Name a component's arrays for a step that holds several components."""
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def section(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    """Undo `prefixed`."""
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
-
-
-@dataclass(frozen=True, eq=False)
-class Strings:
-    """A list of strings as UTF-8 bytes, with the offset at which each starts and the last one ends."""
-
-    utf8: np.ndarray
-    offsets: np.ndarray
-
-    @classmethod
-    def of(cls, strings: Sequence[str]) -> "Strings":
-        """Pack strings. Invalid characters become question marks."""
-        encoded = [string.encode(errors="replace") for string in strings]
-        offsets = np.cumsum([0, *map(len, encoded)])
-        return cls(
-            np.frombuffer(b"".join(encoded), np.uint8), offsets.astype(np.min_scalar_type(offsets[-1]))
-        )
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    def __getitem__(self, index: int) -> str:
-        return str(self.utf8[self.offsets[index] : self.offsets[index + 1]].data, "utf-8")
-
-    def take(self, indices: np.ndarray) -> list[str]:
-        """Return several strings at once, which is faster than one by one."""
-        data, starts, ends = (
-            self.utf8.data,
-            self.offsets[indices].tolist(),
-            self.offsets[indices + 1].tolist(),
-        )
-        return [str(data[start:end], "utf-8") for start, end in zip(starts, ends, strict=True)]
-
-    def __iter__(self) -> Iterator[str]:
-        data = self.utf8.tobytes()
-        return (data[start:end].decode() for start, end in pairwise(self.offsets.tolist()))
+from kerascomp.search.fields import Field, Fields
 
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Distinct ids in the catalogue's order. Item i's names are `texts[starts[i]:starts[i + 1]]`."""
+    """Distinct ids in the catalogue's order. Item i's names are `texts[starts[i]:starts[i + 1]]`.
+
+    Where several columns are searched, `details` has for each name the text that goes with it.
+    """
 
     ids: Strings
     texts: Strings
     starts: np.ndarray
+    details: Strings | None = None
+    fields: Fields = field(default_factory=Fields)
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> "Items":
         """Group a catalogue's rows by id, without repeats."""
-        rows = list(dict.fromkeys(zip(catalogue.ids, catalogue.texts, strict=True)))
+        details = (catalogue.details.get(row, "") for row in range(len(catalogue.ids)))
+        rows = list(dict.fromkeys(zip(catalogue.ids, catalogue.texts, details, strict=True)))
         numbers: dict[str, int] = {}
-        owners = np.array([numbers.setdefault(id_, len(numbers)) for id_, _ in rows])
-        texts = [rows[row][1] for row in np.argsort(owners, kind="stable").tolist()]
-        starts = np.append(0, np.bincount(owners).cumsum()).astype(np.int32)
-        return cls(Strings.of(list(numbers)), Strings.of(texts), starts)
+        owners = np.array([numbers.setdefault(id_, len(numbers)) for id_, _, _ in rows])
+        rows = [rows[row] for row in np.argsort(owners, kind="stable").tolist()]
+        return cls(
+            Strings.of(list(numbers)),
+            Strings.of([text for _, text, _ in rows]),
+            np.append(0, np.bincount(owners).cumsum()).astype(np.int32),
+            Strings.of([detail for _, _, detail in rows]) if catalogue.details else None,
+            Fields({name: Field.of(entries, numbers) for name, entries in catalogue.fields.items()}),
+        )
 
     @classmethod
     def stored(cls, arrays: Arrays) -> "Items":
         """Open the items among an index's arrays."""
-        return cls(Strings(**section("ids", arrays)), Strings(**section("texts", arrays)), arrays["starts"])
+        ids, texts, details = (section(name, arrays) for name in ("ids", "texts", "details"))
+        stored_details = Strings(**details) if details else None
+        return cls(Strings(**ids), Strings(**texts), arrays["starts"], stored_details, Fields.stored(arrays))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return the items as an index's arrays: the reverse of `stored`."""
-        return prefixed("ids", vars(self.ids)) | prefixed("texts", vars(self.texts)) | {"starts": self.starts}
+        arrays = prefixed("ids", vars(self.ids)) | prefixed("texts", vars(self.texts))
+        arrays |= prefixed("details", vars(self.details)) if self.details else {}
+        return arrays | {"starts": self.starts} | self.fields.arrays()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -92,7 +60,13 @@ class Items:
         """For each text, the number of its item."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))
 
+    def whole_texts(self) -> Iterator[str]:
+        """Yield each name together with its details."""
+        if not self.details:
+            return iter(self.texts)
+        return (f"{text} {detail}".rstrip() for text, detail in zip(self.texts, self.details, strict=True))
+
     def catalogue(self) -> Catalogue:
-        """Return every row."""
+        """Return every row's id and whole text."""
         ids = list(self.ids)
-        return Catalogue([ids[owner] for owner in self.owners.tolist()], list(self.texts))
+        return Catalogue([ids[owner] for owner in self.owners.tolist()], list(self.whole_texts()))

@@ -7,13 +7,14 @@ import numpy as np
 
 from kerascomp.search.corpus import Corpus, grouping, rows_of
 from kerascomp.search.postings import Postings, idf
-from kerascomp.search.terms import PART_WEIGHT, WordTerms, letter_grams, pair_factors
+from kerascomp.search.terms import WordTerms, letter_grams, pair_factors
+from kerascomp.vectors.hashing import hash_words
 
 _BLOCKS = 16  # the letters' counts are the largest array of all, so they are never held at once
 
 
 def word_postings(corpus: Corpus, terms: WordTerms, starts: np.ndarray) -> Postings:
-    """Index the texts by their stems, parts and pairs of neighbouring words.
+    """Index the texts by their stems, parts, codes and pairs of neighbouring words.
 
     A term's rarity is counted in items, so an item's many names do not make its own word look common.
     """
@@ -23,12 +24,13 @@ def word_postings(corpus: Corpus, terms: WordTerms, starts: np.ndarray) -> Posti
     hashes, shifts = pair_factors(terms.keys)
     left, right = corpus.tokens[firsts], corpus.tokens[firsts + 1]
     pairs = hashes[left] + shifts[left] * terms.stems[right]
-    distinct, numbers = np.unique(np.concatenate([terms.stems, terms.part_stems, pairs]), return_inverse=True)
-    of_stems, of_parts, of_pairs = np.split(numbers, [words, words + len(terms.part_stems)])
+    kinds = [terms.stems, terms.part_stems, hash_words(corpus.codes), pairs]
+    distinct, numbers = np.unique(np.concatenate(kinds), return_inverse=True)
+    of_stems, of_parts, of_codes, of_pairs = np.split(numbers, np.cumsum(list(map(len, kinds[:-1]))))
     width, part_counts = len(distinct), np.array([len(parts) for parts in terms.parts], int)
     by_word = rows_of(np.ones(words), of_stems, np.ones(words, int), width)
-    by_word += rows_of(np.full(len(of_parts), PART_WEIGHT), of_parts, part_counts, width)
-    counts = corpus.counts @ by_word
+    by_word += rows_of(np.array(terms.part_weights), of_parts, part_counts, width)
+    counts = corpus.counts @ by_word + rows_of(np.ones(len(of_codes)), of_codes, corpus.code_counts, width)
     lengths = counts.sum(1)
     counts += rows_of(np.ones(len(pairs)), of_pairs, np.maximum(corpus.lengths - 1, 0), width)
     holders = np.bincount((grouping(starts) @ counts).indices, minlength=width)

@@ -14,7 +14,16 @@ MATCH_COLUMNS = ("match_query", "match_id", "match_name", "match_confidence")  #
 
 Expected = dict[str, Counter[str]]  # for each query, the ids that it should find, with their clicks
 
-_ITEM_NAMES = ("item", "items", "expected", "expecteditem", "relevantitem", "product", "title", "result")
+_ITEM_NAMES: tuple[str, ...] = (
+    "item",
+    "items",
+    "expected",
+    "expecteditem",
+    "relevantitem",
+    "product",
+    "title",
+    "result",
+)
 _ITEM_NAMES += ("document", "produkt", "artikel", "titel", "treffer")
 _CLICK_NAMES = ("clicks", "click", "clicked", "klicks", "count", "relevant", "relevance", "label")
 _NO_CLICK = ("", "false", "no", "irrelevant", "falsch", "nein")

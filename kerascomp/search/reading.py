@@ -1,30 +1,46 @@
-"""Reads a query's words: corrects them, adds the user's synonyms, and finds their terms and vectors."""
+"""Reads a query: corrects or completes its words, adds synonyms, and finds their terms and vectors."""
 
+import math
 import threading
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
 from kerascomp.model import pooling
 from kerascomp.model.lists import UserLists
 from kerascomp.model.schema import COMPOSED, KNOWN, SOURCES, SPELLED, Model
+from kerascomp.model.text_rules import UNSPACED, kinds_of
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.numbering import Numbering
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.search.compounds import KnownSplits, look_up_with_parts
 from kerascomp.search.postings import Postings
 from kerascomp.search.spelling import CatalogueSpeller
-from kerascomp.search.terms import PART_WEIGHT, WordTerms, bare_spelling, letter_grams, pair_factors
+from kerascomp.search.terms import (
+    PART_WEIGHT,
+    WordTerms,
+    bare_spelling,
+    codes_in,
+    letter_grams,
+    pair_factors,
+    searched_text,
+)
+from kerascomp.vectors.hashing import hash_words
 from kerascomp.vectors.table import unit
 
 SYNONYM_WEIGHT = 0.9  # of a listed synonym, beside 1 for the word itself
-GUESS_WEIGHT = 0.7  # of a correction, where the typed word may be a real one
-COMMON_WORDS = 50_000  # the table's first words are never taken for typos
-MIN_WEIGHT = 0.1  # as a keyword, even a single letter tells `size S` from `size M`
+GUESS_WEIGHT = 0.7  # of what was typed, beside the word that it is taken for
+COMMON_WORDS = 50_000  # the table's first words are taken as finished, unless the word before says otherwise
+_SHORT = 3  # letters, up to which even a word of the catalogue may be the start of another
+_COMPLETIONS = 8  # of an unfinished word
+PAIR_WEIGHT = 0.3  # of two neighbouring words that stand together in a text too
+UNSPACED_PAIR_WEIGHT = 3  # of two such characters of Chinese, which alone say as little as letters do
+MIN_WEIGHT = 0.3  # as a keyword, even a single letter tells `size S` from `size M`
 _MAX_SYNONYMS = 50  # of one word
 _CACHED_WORDS, _LONGEST_KEPT = 20_000, 1000  # bound the memory for recent words, in words and characters
 
@@ -36,7 +52,7 @@ class Terms(NamedTuple):
     total: float
 
     def joined(self, other: "Terms", share: float) -> "Terms":
-        """Let another word's terms stand in for these, so that its full match counts `share` of ours."""
+        """Add a synonym's terms, scaled so that matching it scores `share` times as much as the word."""
         scale = share * min(self.total / (other.total or 1), 1)
         added = {
             term: max(scale * weight, self.weights.get(term, 0)) for term, weight in other.weights.items()
@@ -50,27 +66,41 @@ class QueryWord:
 
     Attributes:
         word: The word, in lower case.
-        source: Where its vector comes from, as in `Embedder.lookup`, or `corrected`.
-        parts: Its compound parts, or the word that it was corrected to.
-        also: Other words that are searched for it: synonyms, and a possible correction.
+        source: Where its vector comes from, as in `Embedder.lookup`, or `corrected` or `completed`.
+        parts: Its compound parts, or the word that it was corrected or completed to.
+        also: Other words that are searched for it: synonyms, and further completions.
         weight: Its weight among the query's keywords, before the catalogue's statistics.
-        vector: Its vector.
-        vector_weight: That vector's weight.
+        direction: Its vector in the space of text vectors, of length 1 or 0.
+        vector_weight: What that counts in the query's vector.
         words: Its stems, in the index of words.
         letters: Its n-grams, in the index of letters.
         hashes: Its stem's hash, and the hash and shift that pair it with the next word.
+        is_lacking: Whether no text of the catalogue has its stem.
     """
 
     word: str
     source: str
     parts: list[str]
     weight: float
-    vector: np.ndarray
+    direction: np.ndarray
     vector_weight: float
     words: Terms
     letters: Terms
     hashes: tuple[int, int, int]
+    is_lacking: bool
     also: list[str] = field(default_factory=list)
+
+
+class Query(NamedTuple):
+    """A query as it was typed and as it is searched, its words in order, and the terms that they make up."""
+
+    typed: str
+    searched: str
+    words: list[QueryWord]
+    phrases: Terms  # its codes, and the neighbouring words that the catalogue has side by side or as one
+    directions: np.ndarray  # float32 [distinct words, dimension]
+    weights: np.ndarray  # what each counts in the query's vector
+    vector: np.ndarray  # of length 1 or 0
 
 
 @dataclass(eq=False)
@@ -91,23 +121,24 @@ class Reader:
         self._readings: dict[str, QueryWord] = {}
 
     def cut(self, text: str) -> list[str]:
-        """Return a text's words in lower case."""
+        """Return the words of a `searched_text`."""
         numbering = getattr(self._thread, "numbering", None)
         if numbering is None or len(numbering.words) > _CACHED_WORDS:
             numbering = self._thread.numbering = Numbering(self.encoder.cutter)
         if len(text) > _LONGEST_KEPT:
             numbering = Numbering(self.encoder.cutter)
-        numbers = memoryview(numbering.number(text.lower())).cast("i")
+        numbers = memoryview(numbering.number(text)).cast("i")
         return [numbering.words[number][:_LONGEST_KEPT] for number in numbers]
 
-    def read(self, queries: Sequence[str]) -> list[list[QueryWord]]:
-        """Return each query's words, in order."""
-        if len(self._readings) > _CACHED_WORDS:
-            self._readings = {}  # not cleared, since another thread may be reading it
-        readings, cut = self._readings, list(map(self.cut, queries))
-        if new := list(dict.fromkeys(word for words in cut for word in words if word not in readings)):
-            readings.update(zip(new, self._read_words(new), strict=True))
-        return [[readings[word] for word in words] for words in cut]
+    def read(self, queries: Sequence[str]) -> list[Query]:
+        """Read queries. Their new words are looked up together."""
+        texts = list(map(searched_text, queries))
+        read = []
+        for typed, text, words in zip(queries, texts, self._recall(list(map(self.cut, texts))), strict=True):
+            if words and text.endswith(words[-1].word):  # a full stop shows that the word is finished
+                words[-1] = self._completed(words)
+            read.append(Query(typed, text, words, self._phrases(words, codes_in(text)), *self._pooled(words)))
+        return read
 
     def literal(self, words: Sequence[str]) -> list[QueryWord]:
         """Read words just as they are spelled."""
@@ -116,7 +147,13 @@ class Reader:
         found = look_up_with_parts(words, self._plain, self.inference, self.splits)
         terms = WordTerms.of(words, found, self.inference.model, self.stemmer)
         weights = np.maximum(found.weights, MIN_WEIGHT).tolist()
-        vectors = zip(found.vectors, self.encoder.weights(words).tolist(), strict=True)
+        mapped = (
+            found.vectors @ self.encoder.pooling.arrays["map"]
+            if "map" in self.encoder.pooling.arrays
+            else found.vectors
+        )
+        lengths = np.linalg.norm(mapped, axis=1)
+        vectors = zip(unit(mapped), (self.encoder.weights(words) * lengths).tolist(), strict=True)
         stems = _rate(self.words, terms.stems)
         part_stems = iter(_rate(self.words, terms.part_stems))
         gram_hashes, gram_counts = letter_grams(terms.keys)
@@ -125,7 +162,10 @@ class Reader:
         readings = []
         for place, (word, weight, count) in enumerate(zip(words, weights, gram_counts.tolist(), strict=True)):
             parts, source = terms.parts[place], found.sources[place]
-            own = [(*stems[place], weight), *((*next(part_stems), weight * PART_WEIGHT) for _ in parts)]
+            own = [
+                (*stems[place], weight),
+                *((*next(part_stems), weight * PART_WEIGHT) for _ in parts),
+            ]
             # A long word has more n-grams than a short one, but should not count that much more.
             share = weight / max(count, 4) ** 0.5
             if source == SPELLED and found.parts[place, 0] >= 0:
@@ -133,22 +173,31 @@ class Reader:
             letters = _terms((*next(grams), share) for _ in range(count))
             readings.append(
                 QueryWord(
-                    word, SOURCES[source], parts, weight, *next(vectors), _terms(own), letters, next(hashes)
+                    word,
+                    SOURCES[source],
+                    parts,
+                    weight,
+                    *next(vectors),
+                    _terms(own),
+                    letters,
+                    next(hashes),
+                    stems[place][0] < 0,
                 )
             )
         return readings
 
+    def _recall(self, lists: list[list[str]]) -> list[list[QueryWord]]:
+        if len(self._readings) > _CACHED_WORDS:
+            self._readings = {}  # not cleared, since another thread may be reading it
+        readings = self._readings
+        if new := list(dict.fromkeys(word for words in lists for word in words if word not in readings)):
+            readings.update(zip(new, self._read_words(new), strict=True))
+        return [[readings[word] for word in words] for words in lists]
+
     def _read_words(self, words: list[str]) -> list[QueryWord]:
         readings = self.literal(words)
-        synonyms = list(map(self._synonyms_of, words))
-        lacking = self.words.find(np.array([reading.hashes[0] for reading in readings])) < 0
-        corrections = [
-            self._correction(reading) if lacks and listed is None else None
-            for reading, lacks, listed in zip(readings, lacking.tolist(), synonyms, strict=True)
-        ]
-        for place, meant in enumerate(corrections):
-            if meant:
-                synonyms[place] = self._synonyms_of(meant)
+        corrections = list(map(self._correction, readings))
+        synonyms = [self._synonyms_of(meant or word) for meant, word in zip(corrections, words, strict=True)]
         wanted = list({*filter(None, corrections), *(word for group in synonyms for word in group or ())})
         others = dict(zip(wanted, self.literal(wanted), strict=True))
         for place, (meant, group) in enumerate(zip(corrections, synonyms, strict=True)):
@@ -159,17 +208,74 @@ class Reader:
         return readings
 
     def _correction(self, typed: QueryWord) -> str | None:
-        """Return the word that was probably meant by one that the catalogue lacks."""
-        model = self.inference.model
-        if 0 <= model.vocabulary.find([typed.word])[0] < COMMON_WORDS:
+        """Return what was meant by a word that the catalogue, the table and the user's lists all lack."""
+        if not typed.is_lacking or _is_real(typed) or self._synonyms_of(typed.word) is not None:
             return None
-        candidates, edits = self.speller.nearest(typed.word)
-        if typed.source == SOURCES[SPELLED] and typed.parts:
-            by_table = typed.parts[0].lower()
-            if not candidates or by_table in candidates or OSA.distance(typed.word, by_table) < edits:
-                return by_table
+        candidates = self.speller.nearest(typed.word)
+        by_table = typed.parts[0].lower() if typed.source == SOURCES[SPELLED] and typed.parts else None
+        if by_table in candidates:
+            return by_table
         # People seldom mistype a word's first letter, and leave letters out more often than they add some.
-        return max(candidates, key=lambda word: (word[0] == typed.word[0], len(word)), default=None)
+        return max(candidates, key=lambda word: (word[0] == typed.word[0], len(word)), default=by_table)
+
+    def _completed(self, words: list[QueryWord]) -> QueryWord:
+        """Return a query's last word, which stands for the catalogue's words that it is the start of.
+
+        Those that follow the word before it in some text are preferred, and only those replace a common word.
+        """
+        typed = words[-1]
+        if not (typed.is_lacking or len(typed.word) <= _SHORT) or self._synonyms_of(typed.word) is not None:
+            return typed
+        places = self.speller.starting_with(typed.word)
+        if places.size and len(words) > 1:
+            _, hash_, shift = words[-2].hashes
+            stems = np.append(self.speller.stems[places], typed.hashes[0])
+            follows = self.words.find(hash_ + shift * stems) >= 0
+            if follows[-1]:
+                return typed
+            if follows.any():
+                return self._standing_for(typed, places[follows[:-1]])
+        if not places.size or not typed.is_lacking:
+            return typed
+        is_common = 0 <= self.inference.model.vocabulary.find([typed.word])[0] < COMMON_WORDS
+        return typed if is_common else self._standing_for(typed, places)
+
+    def _standing_for(self, typed: QueryWord, places: np.ndarray) -> QueryWord:
+        (meant,) = self._recall([self.speller.commonest(places, _COMPLETIONS)])
+        reading = replace(meant[0], word=typed.word, source="completed", parts=[meant[0].word])
+        for other in meant[1:]:
+            reading = _widened(reading, other, 1)
+        vector = np.mean([each.direction * each.vector_weight for each in meant], axis=0)
+        if _is_real(typed):
+            vector = (vector + typed.direction * typed.vector_weight) / 2
+        words = reading.words.joined(typed.words, 1)
+        return replace(
+            reading, words=words, direction=unit(vector), vector_weight=float(np.linalg.norm(vector))
+        )
+
+    def _pooled(self, words: list[QueryWord]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return a query's `directions`, `weights` and `vector`."""
+        counts = Counter(words)
+        directions = np.array([word.direction for word in counts], np.float32)
+        directions = directions.reshape(-1, self.inference.model.table.dimension)
+        weights = np.array([(1 + math.log(n)) * word.vector_weight for word, n in counts.items()], np.float32)
+        vector = weights @ directions
+        return directions, weights, vector / (math.sqrt(vector @ vector) or 1)
+
+    def _phrases(self, words: list[QueryWord], codes: list[str]) -> Terms:
+        """Return the terms of codes and of neighbouring words. Only the codes belong to a full match."""
+        weights, total = (
+            _terms((*rated, 1) for rated in _rate(self.words, hash_words(codes))) if codes else ({}, 0.0)
+        )
+        if len(words) > 1:
+            stems, hashes, shifts = np.array([word.hashes for word in words], np.int64).T
+            numbers = self.words.find(hashes[:-1] + shifts[:-1] * stems[1:]).tolist()
+            for number, (left, right) in zip(numbers, pairwise(words), strict=True):
+                if number >= 0 and number not in weights:
+                    is_word = len(left.word) == 1 and kinds_of(left.word + right.word) == 2 * UNSPACED
+                    weight = UNSPACED_PAIR_WEIGHT if is_word else PAIR_WEIGHT * min(left.weight, right.weight)
+                    weights[number] = weight * float(self.words.idf[number])
+        return Terms(weights, total)
 
     def _synonyms_of(self, word: str) -> list[str] | None:
         """Return the words to search for as well, or None if the user's lists do not have this one."""
@@ -197,12 +303,15 @@ def _listed_synonyms(model: Model) -> dict[str, list[str]]:
     return {key(form): [word.lower(), *others[key(word)]] for form, word in lists.variants.items()} | others
 
 
+def _is_real(word: QueryWord) -> bool:
+    return word.source in (SOURCES[KNOWN], SOURCES[COMPOSED])
+
+
 def _corrected(typed: QueryWord, meant: QueryWord) -> QueryWord:
-    """Replace a word that cannot be real. One that the table knows or can compose keeps its own terms."""
-    if typed.source not in (SOURCES[KNOWN], SOURCES[COMPOSED]):
-        letters = meant.letters.joined(typed.letters, GUESS_WEIGHT)  # in case the correction is wrong
-        return replace(meant, word=typed.word, source="corrected", parts=[meant.word], letters=letters)
-    return replace(_widened(typed, meant, GUESS_WEIGHT), vector=unit(typed.vector + meant.vector))
+    letters = meant.letters.joined(typed.letters, GUESS_WEIGHT)  # in case the correction is wrong
+    return replace(
+        meant, word=typed.word, source="corrected", parts=[meant.word], letters=letters, is_lacking=True
+    )
 
 
 def _widened(reading: QueryWord, other: QueryWord, share: float) -> QueryWord:

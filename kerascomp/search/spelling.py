@@ -1,49 +1,88 @@
-"""Finds the catalogue's word that a misspelled query word was meant to be."""
+"""Finds the catalogue's words that a misspelled or unfinished query word was meant to be.
 
+The composer's corrector cannot do this: it is a graph over the table's frequent words, fixed when it is
+trained. A catalogue's brands and rare compounds are not among those, and search needs no composer.
+"""
+
+from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from kerascomp.search.items import Strings
+from kerascomp.search.arrays import Arrays, Strings, prefixed, section
 
 MIN_LETTERS = 4  # a shorter word is one edit from too many others
 TWO_EDITS = 6  # letters from which two edits are allowed
+MIN_PREFIX = 2  # letters; a single one is rather a size
 
 
+@dataclass(frozen=True, eq=False)
 class CatalogueSpeller:
-    """Corrects towards `words`, which are sorted by length and then from common to rare."""
+    """The catalogue's words that consist of letters. A model number is never a correction.
 
-    def __init__(self, words: Strings) -> None:
-        self.words = words
+    Attributes:
+        words: In alphabetical order.
+        holders: For each, the number of items that have it.
+        stems: The hashes of their stems.
+    """
+
+    words: Strings
+    holders: np.ndarray
+    stems: np.ndarray
 
     @classmethod
-    def build(cls, words: Sequence[str], counts: np.ndarray) -> "CatalogueSpeller":
-        """Keep the words that consist of letters. A model number is never a correction."""
-        common_first = [words[index] for index in np.argsort(-counts, kind="stable").tolist()]
-        usable = (word for word in common_first if word.isalpha() and len(word) >= MIN_LETTERS - 1)
-        return cls(Strings.of(sorted(usable, key=len)))
+    def build(cls, words: Sequence[str], holders: np.ndarray, stems: np.ndarray) -> "CatalogueSpeller":
+        """Choose among all of a catalogue's words."""
+        usable = (place for place, word in enumerate(words) if word.isalpha() and len(word) > MIN_PREFIX)
+        order = sorted(usable, key=words.__getitem__)
+        return cls(
+            Strings.of([words[place] for place in order]), holders[order].astype(np.int32), stems[order]
+        )
 
-    @cached_property
-    def _by_length(self) -> dict[int, list[str]]:
-        groups: dict[int, list[str]] = {}
-        for word in self.words:
-            groups.setdefault(len(word), []).append(word)
-        return groups
+    @classmethod
+    def stored(cls, arrays: Arrays) -> "CatalogueSpeller":
+        """Undo `arrays`."""
+        return cls(Strings(**section("words", arrays)), arrays["holders"], arrays["stems"])
 
-    def nearest(self, word: str) -> tuple[list[str], int]:
-        """Return the words with the fewest edits from `word`, if those are few enough, and that number."""
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return the arrays to store."""
+        return prefixed("words", vars(self.words)) | {"holders": self.holders, "stems": self.stems}
+
+    def nearest(self, word: str) -> list[str]:
+        """Return the words with the fewest edits from `word`, if those are few enough, commonest first."""
         if len(word) < MIN_LETTERS or not word.isalpha():
-            return [], 0
+            return []
         limit = 2 if len(word) >= TWO_EDITS else 1
         matches = [
             match
             for length in range(len(word) - limit, len(word) + limit + 1)
             for match in process.extract(
-                word, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=limit
+                word, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=limit, limit=None
             )
         ]
-        fewest = int(min((edits for _, edits, _ in matches), default=0))
-        return [match for match, edits, _ in matches if edits == fewest], fewest
+        fewest = min((edits for _, edits, _ in matches), default=0)
+        return [match for match, edits, _ in matches if edits == fewest]
+
+    def starting_with(self, prefix: str) -> np.ndarray:
+        """Return the places of the longer words that start with these letters."""
+        if len(prefix) < MIN_PREFIX or not prefix.isalpha():
+            return np.arange(0)
+        start = bisect_left(self.words, prefix + "\0")
+        if start == len(self.words) or not self.words[start].startswith(prefix):
+            return np.arange(0)
+        return np.arange(start, bisect_left(self.words, prefix + "\U0010ffff", start))
+
+    def commonest(self, places: np.ndarray, count: int) -> list[str]:
+        """Return so many of the words at these places, commonest first."""
+        return self.words.take(places[np.argsort(-self.holders[places], kind="stable")[:count]])
+
+    @cached_property
+    def _by_length(self) -> dict[int, list[str]]:
+        groups: dict[int, list[str]] = {}
+        for word in self.commonest(np.arange(len(self.words)), len(self.words)):
+            groups.setdefault(len(word), []).append(word)
+        return groups

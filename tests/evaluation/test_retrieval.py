@@ -90,3 +90,13 @@ def test_an_indexed_model_searches_among_if_that_is_given():
         {"shop": shop}, retrieval=[("sofa", "Couch")], among=["Couch", "Auto", "Hund"]
     )
     assert (result.scores["shop: search"]["mrr"], result.scores["shop: search"]["items"]) == (1, 3)
+
+
+def test_queries_without_an_answer_count_against_what_can_be_accepted(command, tmp_path):
+    kerascomp.build_index("sample:de", ["Haus", "Auto", "Hund"], limit=3000).save(tmp_path / "shop")
+    (tmp_path / "pairs.csv").write_text("query,id\nHaus,Haus\nHund,Hund\nMontag,\nPartei,gone\n")
+    arguments = ["evaluate", tmp_path / "shop", "--retrieval", tmp_path / "pairs.csv", "--json"]
+    search = json.loads(command(*arguments, "-o", tmp_path / "report.html").out.splitlines()[2])
+    assert (search["mrr"], search["queries without an answer"], search["auc"]) == (1, 2, 1)
+    assert search["accepted@90%"] == search["accepted@95%"] == 0.5 < search["threshold@95%"]
+    assert "Precision of the first hits" in (tmp_path / "report.html").read_text("utf-8")

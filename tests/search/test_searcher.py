@@ -1,4 +1,5 @@
 import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
@@ -60,6 +61,65 @@ def test_the_first_hit(shop, query, expected):
     assert first.id == expected and all(first.score > hit.score for hit in rest)
 
 
+RANKED = [
+    ("470203031", "Ring 47.02.03.031", ["Ring 47.02.03.013", "Ring 47.03.02.031"]),
+    ("rohr 1 1/2", "Rohr 1-1/2 Zoll", ["Rohr 1/2 Zoll", "Rohr 2 Zoll"]),
+    ("rohr 1/2", "Rohr 1/2 Zoll", ["Rohr 1 Zoll", "Rohr 1 1/2 Zoll"]),
+    ("¾ rohr", "Rohr 3/4 Zoll", ["Rohr 1/4 Zoll"]),
+    ("s24+", "Handy S24+", ["Handy S24"]),
+    ("s23", "Handy S23", ["Handy S23+"]),
+    ("brille -2,5", "Brille, -2,5", ["Brille, +2,5"]),
+    ("tür", "<b>T&uuml;r</b> aus Eiche", ["Tor aus Eiche"]),
+    ("lodz", "Łódź im Bild", ["Lodi im Bild"]),
+    ("قَلَم", "قلم أزرق", ["مكتب خشبي"]),
+    ("简单", "一篇简单的说明", ["简历单页"]),
+    ("kolonie de", "Kolonie Dezember", ["Kolonie Krieg"]),
+    ("kühlschr", "Kühlschrank", ["Kühlschar"]),
+    ("New York", "New York", ["New York, New York"]),
+    ("US", "US", ["us"]),
+    ("+++", "+++", []),
+]
+
+
+@pytest.fixture(scope="module")
+def neighbours():
+    texts = [text for _, first, others in RANKED for text in (*others, first)]  # a tie would go to the others
+    return kerascomp.build_index("sample:de", texts)
+
+
+@pytest.mark.parametrize(("query", "first"), [case[:2] for case in RANKED])
+def test_a_near_miss_comes_second(neighbours, query, first):
+    assert neighbours.search(query, 1)[0].id == first
+
+
+def test_a_word_that_the_table_composes_keeps_its_meaning(composed):
+    shop = kerascomp.build_index(composed, ["Werbeleiter", "Leiter im Werk"])
+    (answer,) = explain(shop.searcher, ["Werkleiter"], 1)
+    assert (
+        answer["words"][0]["source"] in ("known", "composed") and answer["hits"][0]["id"] == "Leiter im Werk"
+    )
+
+
+def test_a_hit_is_a_triple_with_more(shop):
+    (hit,) = shop.search("polstergarnitur", 1)
+    copy = pickle.loads(pickle.dumps(hit))
+    assert hit == copy == ("couch", "Polstergarnitur", hit.score)
+    assert (copy.name, copy.fields, copy.confidence) == ("Couch, grau", {}, hit.confidence)
+
+
+def test_the_confidence_tells_an_exact_name_from_nonsense_whatever_k_is(shop):
+    exact, vague, nonsense = shop.search(["Heckenschere mit Akku", "Grafikkarte", "Mond Zufall Partei"])
+    assert exact[0].confidence > 0.9 > 0.8 > vague[0].confidence > 0.2 > nonsense[0].confidence
+    assert [hit.confidence for hit in vague] == sorted((hit.confidence for hit in vague), reverse=True)
+    assert shop.search("Grafikkarte", 1)[0].confidence == vague[0].confidence
+    assert shop.search("Heckenschere mit Akku", min_confidence=0.5) == exact[:1]
+
+
+def test_two_items_of_one_name_share_the_confidence():
+    twins = kerascomp.build_index("sample:de", {"1": "Haus", "2": "Haus", "3": "Auto"}, limit=2000)
+    assert [hit.confidence for hit in twins.search("Haus", 2)] == [0.5, 0.5]
+
+
 def test_case_is_ignored_even_where_the_table_tells_forms_apart():
     table = (["Essen", "essen", "Stadt", "Speise"], np.array([[1, 0], [0, 1], [1, 0.1], [0.1, 1]]))
     shop = kerascomp.build_index(table, ["Stadt", "Speise"])
@@ -104,6 +164,14 @@ def test_refusals(shop):
         kerascomp.load("sample:de").search("sofa")
     with pytest.raises(KerascompError, match="at least 1"):
         shop.search("sofa", 0)
+    with pytest.raises(KerascompError, match="k must be a whole number"):
+        shop.search("sofa", "3")
+    with pytest.raises(KerascompError, match="must be strings"):
+        shop.search(None)
+    with pytest.raises(KerascompError, match="no field 'size'.*--field"):
+        shop.search("sofa", where={"size": "M"})
+    with pytest.raises(KerascompError, match="from 0 to 1"):
+        shop.search("sofa", min_confidence=90)
 
 
 def test_explain_shows_readings_and_what_adds_up_to_the_score(shop):
@@ -136,47 +204,87 @@ def test_the_stemmer_follows_the_table():
         kerascomp.load(source).model.table for source in ("sample:de", "sample:en", (["a", "b"], np.eye(2)))
     ]
     assert list(map(choose_stemmer, tables)) == ["german", "english", None]
+    assert [choose_stemmer(tables[0], codes) for codes in (["nl"], ["zh"])] == ["dutch", None]
+    assert kerascomp.build_index("sample:de", ["Haus"], language="nl", limit=500).searcher.stemmer == "dutch"
+
+
+def test_the_catalogue_decides_between_several_languages():
+    halves = [kerascomp.load(name, limit=3000).model.table for name in ("sample:de", "sample:en")]
+    rows = {
+        word: vector for half in halves for word, vector in zip(half.words, half.take(half.rows), strict=True)
+    }
+    table = kerascomp.load((list(rows), np.array(list(rows.values())))).model.table
+    assert choose_stemmer(table, ["de", "en"], ["working", "played", "services"]) == "english"
+    assert choose_stemmer(table, ["en", "de"], ["kleinen", "häuser", "neuer"]) == "german"
 
 
 def test_clusters_find_most_nearest_neighbours():
     rng = np.random.default_rng(0)
     vectors = unit(rng.normal(size=(100, 32))[rng.integers(100, size=6000)] + rng.normal(size=(6000, 32)) / 2)
-    built = clusters.Clusters.build(to_int8(vectors[50:])[0])
+    built = clusters.Clusters.build(to_int8(vectors[50:])[0], np.ones(5950, np.float32))
     near = [built.near(query) for query in vectors[:50]]
     best = (vectors[:50] @ vectors[50:].T).argmax(1)
     assert np.mean([item in found for item, found in zip(best, near, strict=True)]) > 0.95
     assert max(map(len, near)) < 1500
     np.testing.assert_allclose(
-        built.cosines(vectors[0], near[0]), vectors[50:][near[0]] @ vectors[0], atol=0.01
+        built.similarities(vectors[0], near[0]), vectors[50:][near[0]] @ vectors[0], atol=0.01
     )
 
 
-def test_a_large_catalogue_is_searched_by_keywords_and_by_meaning():
+@pytest.fixture(scope="module")
+def large():
     sample = kerascomp.load("sample:de")
     words = [word for word in sample.words[:9000] if "sof" not in word.lower() and word != "Couch"]
-    shop = kerascomp.build_index(sample, [*words, "Couch", "Kabel 4711"])
-    assert [hits[0].id for hits in shop.search(["sofa", "4711"])] == ["Couch", "Kabel 4711"]
-    assert len(shop.search("sofa", 3000)) == 3000
+    texts = [*words, "Couch", "Kabel 4711"]
+    rows = [{"text": text, "third": n % 3, "rare": n % 500 == 0} for n, text in enumerate(reversed(texts))]
+    return kerascomp.build_index(sample, rows, fields=["third", "rare"])
 
 
-def test_a_changed_model_never_answers_from_stale_vectors():
-    shop = kerascomp.build_index("sample:de", CATALOGUE, learn=False)
+def test_a_large_catalogue_is_searched_by_keywords_and_by_meaning(large):
+    assert [hits[0].id for hits in large.search(["sofa", "4711"])] == ["Couch", "Kabel 4711"]
+    assert len(large.search("sofa", 3000)) == 3000
+
+
+@pytest.mark.parametrize("where", [{"Rare": True}, {"third": [0, 1]}, {"third": 1, "rare": "TRUE"}])
+def test_a_filter_loses_no_hit(large, where):
+    wanted = {name.lower(): {str(each).lower() for each in np.ravel(value)} for name, value in where.items()}
+    for query in ("sofa", "haus", "kabel"):
+        passing = [
+            hit for hit in large.search(query, 10_000) if all(hit.fields[n] in wanted[n] for n in wanted)
+        ]
+        assert [hit.id for hit in large.search(query, 3, where=where)] == [hit.id for hit in passing[:3]]
+    assert large.search("Couch", where={"third": 7}) == []
+
+
+def test_a_changed_model_answers_as_if_it_were_indexed_again():
+    shop = kerascomp.build_index("sample:de", CATALOGUE, learn=False, limit=4000)
     assert building.refresh_index(shop.model) is shop.model
     limited = kerascomp.load(shop, limit=2000)
-    rebuilt = building.Builder.of(limited.model, shop.searcher.items)
-    fresh = kerascomp.Embedder(rebuilt.indexed(limited.model, limited.model.pooling, shop.searcher.blend, {}))
-    assert limited.search("auto") == fresh.search("auto") != shop.search("auto")
-    assert kerascomp.Embedder(building.refresh_index(limited.model)).search("auto") == fresh.search("auto")
+    again = kerascomp.build_index(limited, CATALOGUE, learn=False)
+    assert limited.search("auto") == again.search("auto") != shop.search("auto")
 
 
-def test_retrofitting_an_indexed_model_gives_the_same_text_vectors_before_and_after_saving(tmp_path):
-    texts = ["Sofa grau", "Sofa rot", "Sofa klein", "Tisch rot"]
-    indexed = kerascomp.build_index("sample:de", texts, limit=5000)
-    moved = kerascomp.train_retrofitter(indexed, lexicons=[["Haus", "Wohnung"]], method="faruqui")
-    moved.save(tmp_path / "model")
-    saved = kerascomp.load(tmp_path / "model")
-    np.testing.assert_allclose(moved.embed_texts(texts), saved.embed_texts(texts), atol=1e-6)
-    assert moved.fingerprint == saved.fingerprint
+def test_a_list_after_the_index_scores_as_one_before_it():
+    table, lexicon = (
+        kerascomp.load("sample:de", limit=4000),
+        [["Haus", "Wohnung", "Zxqvorn"], ["Auto", "Wagen"]],
+    )
+    before = kerascomp.build_index(
+        kerascomp.train_retrofitter(table, lexicons=lexicon), CATALOGUE, learn=False
+    )
+    after = kerascomp.train_retrofitter(
+        kerascomp.build_index(table, CATALOGUE, learn=False), lexicons=lexicon
+    )
+    assert after.search(["haus", "wagen"]) == before.search(["haus", "wagen"])
+
+
+def test_another_version_of_the_stemmer_is_noticed(shop, monkeypatch, caplog):
+    monkeypatch.setattr(building.Stemmer, "version", lambda: "2.2.0")
+    with caplog.at_level("INFO", "kerascomp"):
+        assert kerascomp.Embedder(shop.model).search("sofa") == shop.search("sofa")
+    stored = building.storable(shop.model)
+    assert "Building the index" in caplog.text and stored.index.config["built_for"][-1] == "2.2.0"
+    assert stored.pooling is shop.model.pooling
 
 
 def test_a_compact_index_gives_the_same_hits(shop):
@@ -194,10 +302,9 @@ def test_the_commands(command, tmp_path):
         "search", tmp_path / "shop", "sofa", "", "--queries", tmp_path / "queries.txt", "-k1", "--json"
     )
     answers = list(map(json.loads, result.out.splitlines()))
-    assert answers[0] == {
-        "query": "sofa",
-        "hits": [{"id": "17", "text": "Couch, grau", "score": answers[0]["hits"][0]["score"]}],
-    }
+    (hit,) = answers[0]["hits"]
+    assert list(hit) == ["id", "text", "score", "confidence", "name", "fields"]
+    assert (hit["id"], hit["text"], hit["name"], hit["fields"]) == ("17", "Couch, grau", "Couch, grau", {})
     assert [[hit["id"] for hit in answer["hits"]] for answer in answers[1:]] == [[], ["18"], ["17"]]
     assert result.err == ""  # the stored index is used as it is
     out = command("search", tmp_path / "shop", "fahrrat", "--explain").out

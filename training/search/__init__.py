@@ -1,1 +1,1 @@
-"""The search benchmark: six public sets, two BM25s, and optionally two pretrained text encoders."""
+"""The search benchmark: eight public sets, two BM25s, and optionally two pretrained text encoders."""

@@ -1,7 +1,8 @@
-"""Scores search on six public sets, beside BM25, and prints Markdown tables.
+"""Scores search on public sets, beside BM25, and prints Markdown tables.
 
 DATA has a folder for each set, with catalogue.tsv (id, text) and queries.tsv (query, id). GERMAN and ENGLISH
 are models from `kerascomp compose --case frequent`. Results are kept in RESULTS, so a run can be resumed.
+The mean is that of the six sets for these two models.
 """
 
 from functools import partial
@@ -13,12 +14,7 @@ import numpy as np
 import kerascomp
 from kerascomp.evaluation.retrieval import Ranks, mrr_difference, summarise
 from training.recipes import cached, print_table, resume
-from training.search.systems import BASELINES, OURS, PEERS, SUFFIXED, SearchSet, System
-
-SETS = {"jobs-de": "german", "xquad-de": "german"}
-SETS |= dict.fromkeys(("jobs-en", "amazon-google", "banking", "cranfield"), "english")
-# Whether a query belongs to a part, by its place among the distinct queries. Settings are chosen on dev.
-PARTS = {"test": lambda place: place % 3 > 0, "dev": lambda place: place % 3 == 0, "all": lambda place: True}
+from training.search.systems import BASELINES, OURS, PARTS, PEERS, SETS, SUFFIXED, SearchSet, System
 
 
 @click.command(help=__doc__)
@@ -27,19 +23,21 @@ PARTS = {"test": lambda place: place % 3 > 0, "dev": lambda place: place % 3 == 
 @click.argument("english")
 @click.argument("results", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--part", type=click.Choice(list(PARTS)), default="test", show_default=True)
-@click.option(
-    "--only", "names", type=click.Choice(list(SETS)), multiple=True, default=list(SETS), help="A set."
-)
+@click.option("--only", "names", type=click.Choice(list(SETS)), multiple=True, help="A set.")
+@click.option("--swedish", metavar="MODEL", help="Adds jobs-sv.")
+@click.option("--bilingual", metavar="MODEL", help="Adds jobs-de-en: German queries for English names.")
 @click.option("--peers", is_flag=True, help="Needs: pip install sentence-transformers 'model2vec[distill]'")
 def main(
-    data: Path, german: str, english: str, results: Path, part: str, names: tuple[str, ...], peers: bool
+    data: Path, results: Path, part: str, names: tuple[str, ...], peers: bool, **models: str | None
 ) -> None:
-    embedders = {"german": kerascomp.load(german), "english": kerascomp.load(english)}
-    resume(results, *(embedder.fingerprint for embedder in embedders.values()))
+    embedders = {kind: kerascomp.load(model) for kind, model in models.items() if model}
     systems = BASELINES | (PEERS if peers else {}) | OURS
     ranks: dict[str, dict[str, Ranks]] = {}
-    for name in names:
-        searched, ranks[name] = SearchSet(data / name, SETS[name], embedders[SETS[name]]), {}
+    for name in names or [name for name, kind in SETS.items() if kind in embedders]:
+        if SETS[name] not in embedders:
+            raise click.UsageError(f"{name} needs --{SETS[name]} MODEL")
+        searched, ranks[name] = SearchSet(data / name, embedders[SETS[name]]), {}
+        resume(results / name, searched.embedder.fingerprint)
         for system, rank in (systems | (SUFFIXED if name == "jobs-de" else {})).items():
             found = cached(results / name / f"{system}.json", partial(_as_lists, rank, searched))
             ranks[name][system] = [np.array(each) for place, each in enumerate(found) if PARTS[part](place)]
@@ -60,8 +58,9 @@ def _print_mrr(ranks: dict[str, dict[str, Ranks]], systems: list[str]) -> None:
     better = {name: max(BASELINES, key=lambda system: rows[system][name]) for name in ranks}
     margins = {name: mrr_difference(ranks[name]["search"], ranks[name][better[name]]) for name in ranks}
     rows["search − the better BM25"] = {name: margin["difference"] for name, margin in margins.items()}
+    six = [name for name in ranks if SETS[name] in ("german", "english")] or list(ranks)
     print_table(
-        {system: row | {"mean": float(np.mean(list(row.values())))} for system, row in rows.items()}
+        {system: row | {"mean": float(np.mean([row[name] for name in six]))} for system, row in rows.items()}
         | {"its 95% interval": {name: margin["interval"] for name, margin in margins.items()}}
         | {"queries": {name: len(ranks[name]["search"]) for name in ranks}}
     )

@@ -18,19 +18,30 @@ from kerascomp.search.pairs import read_pairs
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SUFFIX = " (m/w/d)"  # which German job advertisements carry
 
+# Each set, with the kind of model that searches it.
+SETS = {"jobs-de": "german", "xquad-de": "german"}
+SETS |= dict.fromkeys(("jobs-en", "amazon-google", "banking", "cranfield"), "english")
+SETS |= {"jobs-sv": "swedish", "jobs-de-en": "bilingual"}
+# Whether a query belongs to a part, by its place among the distinct queries. Settings are chosen on dev.
+PARTS = {"test": lambda place: place % 3 > 0, "dev": lambda place: place % 3 == 0, "all": lambda place: True}
+
 
 @dataclass
 class SearchSet:
     """A folder with catalogue.tsv and queries.tsv, and the model for its language."""
 
     folder: Path
-    language: str
     embedder: kerascomp.Embedder
 
     def __post_init__(self) -> None:
         self.catalogue = read_catalogue(self.folder / "catalogue.tsv")
         self.items = Items.of(self.catalogue)
         self.expected = self.catalogue.expected(read_pairs(self.folder / "queries.tsv"))[0]
+
+    @property
+    def language(self) -> str:
+        """The catalogue's, as Snowball names it."""
+        return SETS[self.folder.name].replace("bilingual", "english")
 
     @cached_property
     def indexed(self) -> kerascomp.Embedder:

@@ -1,84 +1,136 @@
-"""The steps of `index`: try learning on held-out data, and build the index."""
+"""The steps of `index`: learn from shared ids, then from pairs, keep what helps, and build the index."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from kerascomp.errors import log, needs
 from kerascomp.io.greetings import without_greetings
 from kerascomp.learning.index.lessons import Lessons
-from kerascomp.learning.index.trial import AFTER_LEARNING, FOR_NAMES, FOR_QUERIES, Trial, run_trial
-from kerascomp.model.pooling import with_map
-from kerascomp.model.schema import Model, Step
-from kerascomp.search.building import Blend, Builder
+from kerascomp.learning.index.trial import MIN_QUERIES, Trial, calibration, chosen_blend, gain, try_queries
+from kerascomp.model.schema import Model
+from kerascomp.search.building import Blend, Builder, Learned
+from kerascomp.search.corrections import Corrections
 from kerascomp.search.pairs import Expected
 from kerascomp.search.searcher import Searcher
 
-if TYPE_CHECKING:
-    from kerascomp.learning.index.training import Learned
+AFTER_LEARNING = Blend(0.25, 0.25, 0.5)
 
 
 def index(model: Model, lessons: Lessons, data: dict[str, Any], *, learn: bool, seed: int) -> Model:
     """Return the model with an index of the lessons' items, in place of any earlier index.
 
     Args:
-        model: Any model. What an earlier index fitted or learned is dropped.
+        model: Any model. What an earlier index has learned is kept, and pairs add to it.
         lessons: The catalogue, and the queries from the pairs.
         data: Facts about both, for the record.
-        learn: Whether to learn from shared ids and pairs.
+        learn: Whether to train on shared ids and pairs. Pairs are stored as corrections either way.
         seed: For the held-out split and the training.
     """
-    builder, rng = Builder.of(model, lessons.items), np.random.default_rng(seed)
-    record: dict[str, Any] = {"seed": seed, "data": data | {"stemmer": builder.stemmer}}
-    blend, learned = Blend(), None
-    if learn and (lessons.expected or len(lessons.items) < len(lessons.items.texts)):
-        sample = lessons.sample(rng)
-        rest, held_out = sample.split(rng)
-        if held_out:
-            rivals = FOR_QUERIES if rest.items is sample.items else FOR_NAMES
-            before, after = _compare(replace(builder, items=rest.items), rest, held_out, rivals, seed)
-            helped = after.mrr["both"] > before.mrr["both"]
-            blend = (after if helped else before).blend
-            _log_trials(before, after, len(held_out), helped)
-            record["scores"] = {"before learning": before.mrr, "after learning": after.mrr}
-            record["data"] |= {"held out": len(held_out), "learning kept": helped}
-            learned = _train(builder, sample, seed) if helped else None  # now on the held-out data too
-        else:
-            log.info("Nothing was learned: there are too few pairs and shared ids to hold some out")
-    record |= {"settings": blend._asdict(), "history": learned.history if learned else {}}
-    return builder.indexed(model, _pooling(builder, learned), blend, record)
+    learned, builder = Learned.of(model), Builder.of(model, lessons.items)
+    _note_kept(learned)
+    job = _Job(builder, seed, np.random.default_rng(seed))
+    job.record |= {"seed": seed, "data": data | {"stemmer": builder.stemmer}}
+    sample = lessons.sample(job.rng)
+    if learn and learned.map is None:
+        learned = job.from_names(Lessons(sample.items, {}), learned)
+    if lessons.expected:
+        learned = job.from_pairs(sample, learned, learn)
+        learned = replace(learned, corrections=learned.corrections.updated(lessons.expected))
+        log.info(f"Queries that get their items from the pairs first: {learned.corrections.count:,}")
+    return builder.indexed(model, learned, job.record | {"settings": learned.blend._asdict()})
 
 
-def _compare(
-    builder: Builder, lessons: Lessons, held_out: Expected, rivals: list[Blend], seed: int
-) -> tuple[Trial, Trial]:
-    """Try the held-out queries before and after learning from the rest."""
+@dataclass
+class _Job:
+    """Tries each kind of learning on held-out queries, and notes the outcome in `record`."""
 
-    def trial(learned: "Learned | None") -> Trial:
-        blend = AFTER_LEARNING if learned else Blend()
-        model = builder.indexed(builder.inference.model, _pooling(builder, learned), blend, {})
-        return run_trial(Searcher(model, builder.inference), held_out, rivals)
+    builder: Builder
+    seed: int
+    rng: np.random.Generator
+    record: dict[str, Any] = field(default_factory=dict)
 
-    learned = _train(builder, lessons, seed)
-    return trial(None), trial(learned)
+    def from_names(self, lessons: Lessons, start: Learned) -> Learned:
+        """Learn that the names of an item mean the same, if that helps to find it by a held-out name."""
+        rest, held_out = lessons.without_some_names(self.rng)
+        if len(held_out) < MIN_QUERIES:
+            if len(lessons.items) < len(lessons.items.texts):
+                log.info("Nothing was learned from shared ids: there are too few names to hold some out")
+            return start
+        builder = replace(self.builder, items=rest.items)
+        before = _try(builder, start, held_out)
+        after = _try(builder, self._train(builder, rest, start), held_out)
+        return (
+            self._train(self.builder, lessons, start, final=True)
+            if self._helped("names", before, after)
+            else start
+        )
+
+    def from_pairs(self, lessons: Lessons, start: Learned, learn: bool) -> Learned:
+        """Learn from the pairs if that helps held-out ones, and fit the blend and the confidence to them."""
+        folds = lessons.folds(self.rng)
+        queries = {query: ids for _, held_out in folds for query, ids in held_out.items()}
+        if len(queries) < MIN_QUERIES:
+            return start
+        builder = (
+            self.builder
+            if lessons.items is self.builder.items
+            else replace(self.builder, items=lessons.items)
+        )
+        learned, trial = start, _try(builder, start, queries)
+        is_typical = trial.is_typical()
+        if learn:
+            after = Trial.joined(
+                [_try(builder, self._train(builder, rest, start), held) for rest, held in folds]
+            )
+            if self._helped("queries", trial, after, is_typical):
+                learned, trial = self._train(self.builder, lessons, start, final=True), after
+        if not is_typical:
+            log.info("The pairs are mostly queries that went wrong, so the confidence is not fitted to them")
+            return learned
+        blend = chosen_blend(trial)
+        if fitted := calibration(trial, blend, lessons.unanswered_share):
+            log.info(f"The confidence is fitted to {len(queries):,} held-out queries")
+        return replace(learned, blend=blend, calibration=fitted or learned.calibration)
+
+    def _train(self, builder: Builder, lessons: Lessons, start: Learned, final: bool = False) -> Learned:
+        with needs("learning from shared ids or pairs, which --no-learning skips,"), without_greetings():
+            from kerascomp.learning.index.training import train
+        learned, history = train(lessons, builder, start, self.seed)
+        if final:
+            self.record["history"] = history
+        return replace(learned, blend=AFTER_LEARNING if start.blend == Blend() else start.blend)
+
+    def _helped(self, kind: str, before: Trial, after: Trial, is_typical: bool = True) -> bool:
+        scores = {"before learning": before.mrr(), "after learning": after.mrr()}
+        mean, noise = gain(before, after, is_typical)
+        log.info(f"Mean reciprocal rank of {len(before.cases):,} held-out {kind}:")
+        log.info(" " * 17 + "".join(f"{name:>10}" for name in scores["before learning"]))
+        for moment, row in scores.items():
+            log.info(f"  {moment:15}" + "".join(f"{value:10.3f}" for value in row.values()))
+        verdict = "Learning helped, and is kept" if mean > noise else "Learning did not help, and is dropped"
+        log.info(f"{verdict}: an item gains {mean:+.3f} on average, and chance gives up to {noise:.3f}")
+        self.record.setdefault("scores", {}).update(
+            {f"{kind} {moment}": row for moment, row in scores.items()}
+        )
+        self.record["data"] |= {f"held-out {kind}": len(before.cases), f"learned from {kind}": mean > noise}
+        return mean > noise
 
 
-def _train(builder: Builder, lessons: Lessons, seed: int) -> "Learned":
-    with needs("learning from shared ids or pairs, which --no-learning skips,"), without_greetings():
-        from kerascomp.learning.index.training import train
-    return train(lessons, builder, seed)
+def _try(builder: Builder, learned: Learned, queries: Expected) -> Trial:
+    """Search without corrections, which would give the answers away."""
+    model = builder.indexed(builder.inference.model, replace(learned, corrections=Corrections.of({})), {})
+    return try_queries(Searcher(model, builder.inference), queries)
 
 
-def _pooling(builder: Builder, learned: "Learned | None") -> Step:
-    if not learned:
-        return builder.fitted_pooling()
-    return with_map(builder.fitted_pooling(learned.factors), learned.map)
-
-
-def _log_trials(before: Trial, after: Trial, count: int, helped: bool) -> None:
-    log.info(f"Mean reciprocal rank of {count:,} held-out queries:")
-    log.info(" " * 17 + "".join(f"{name:>10}" for name in before.mrr))
-    for name, trial in (("before", before), ("after", after)):
-        log.info(f"  {name + ' learning':15}" + "".join(f"{value:10.3f}" for value in trial.mrr.values()))
-    log.info("Learning helped, and is kept" if helped else "Learning did not help, and is dropped")
+def _note_kept(learned: Learned) -> None:
+    kept = {
+        "the learned word weights and map": learned.map is not None,
+        "the fitted confidence": learned.calibration,
+        f"the corrections of {learned.corrections.count:,} queries": learned.corrections.count,
+    }
+    if names := [name for name, is_kept in kept.items() if is_kept]:
+        log.info(
+            f"Kept from the earlier index: {', '.join(names)}. To start afresh, index the model from before"
+        )

@@ -1,6 +1,6 @@
 """Trains the text tower through Keras and tf.data."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -10,8 +10,9 @@ from kerascomp.learning.fitting import fit, seeded
 from kerascomp.learning.index.batches import Sampler
 from kerascomp.learning.index.lessons import Lessons
 from kerascomp.learning.index.tower import Matcher, TextTower
+from kerascomp.model.pooling import key_hashes
 from kerascomp.runtime.texts import TextEncoder, weigh_counts
-from kerascomp.search.building import Builder
+from kerascomp.search.building import Builder, Learned
 from kerascomp.search.compounds import look_up_many
 from kerascomp.search.corpus import Corpus
 
@@ -22,18 +23,12 @@ _EPOCHS = 10  # points on the training curve
 _MIN_STEPS, _MAX_STEPS = 3, 40  # in an epoch
 
 
-class Learned(NamedTuple):
-    """What training adds to a pooling step, and its curves."""
-
-    factors: dict[str, float]  # for the weights of folded words
-    map: np.ndarray  # float32 [d, d]
-    history: dict[str, list[float]]
-
-
-def train(lessons: Lessons, builder: Builder, seed: int) -> Learned:
-    """Learn what to add to the builder's fitted pooling, to bring queries and names near to their items."""
-    encoder = TextEncoder(builder.inference, builder.fitted_pooling())
-    corpus = Corpus.of(encoder, [*lessons.items.texts, *lessons.expected])
+def train(
+    lessons: Lessons, builder: Builder, start: Learned, seed: int
+) -> tuple[Learned, dict[str, list[float]]]:
+    """Learn on from `start`, to bring queries and names near to their items. Also return the loss's curve."""
+    encoder = TextEncoder(builder.inference, builder.pooling(start))
+    corpus = Corpus.of(encoder, [*lessons.items.whole_texts(), *lessons.expected])
     found, present = look_up_many(corpus.words, builder.encoder, builder.inference)
     words = [corpus.words[word] for word in present.tolist()]
     shares = weigh_counts(corpus.counts[:, present], encoder.weights(words))
@@ -42,13 +37,18 @@ def train(lessons: Lessons, builder: Builder, seed: int) -> Learned:
     rng = np.random.default_rng(seed)
     signature = {name: tf.TensorSpec([None] * a.ndim, a.dtype) for name, a in next(sampler.draw(rng)).items()}
     dataset = tf.data.Dataset.from_generator(lambda: sampler.draw(rng), output_signature=signature)
+    first_map = np.eye(found.vectors.shape[1], dtype=np.float32) if start.map is None else start.map
     with seeded(seed):
-        tower = TextTower(found.vectors)
+        tower = TextTower(found.vectors @ first_map)
         matcher = Matcher(tower, TEMPERATURE)
         rate = keras.optimizers.schedules.PolynomialDecay(LEARNING_RATE, steps * _EPOCHS, 0)
         matcher.compile(keras.optimizers.Adam(rate), jit_compile=False)
         history = fit(
             matcher, dataset, steps=steps, epochs=_EPOCHS, title="index", validation=None, patience=0
         )
-    keys = map(encoder.model.vocabulary.fold, words)
-    return Learned(dict(zip(keys, tower.factors().numpy().tolist(), strict=True)), tower.map.numpy(), history)
+    keys = key_hashes([encoder.model.vocabulary.fold(word) for word in words]).tolist()
+    factors = {
+        key: start.factors.get(key, 1) * factor
+        for key, factor in zip(keys, tower.factors().numpy().tolist(), strict=True)
+    }
+    return replace(start, factors={**start.factors, **factors}, map=first_map @ tower.map.numpy()), history

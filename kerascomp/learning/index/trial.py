@@ -1,50 +1,129 @@
-"""Scores an index on held-out queries, and chooses its blend on them."""
+"""Scores an index on held-out queries, and fits its blend and its confidence to them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kerascomp.evaluation.retrieval import DEPTH
+from kerascomp.search import confidence
 from kerascomp.search.building import Blend
 from kerascomp.search.pairs import Expected
-from kerascomp.search.searcher import Searcher
+from kerascomp.search.reading import Query
+from kerascomp.search.searcher import Evidence, Ranking, Searcher
+
+MIN_QUERIES = 20  # a verdict on fewer would be chance
+MIN_TO_CALIBRATE = 50
+UNANSWERED = 0.25  # the least share of queries that the confidence expects to have no item
+_STANDARD_ERRORS = 2  # that a gain must exceed
+_LUCK = 0.1  # the MRR that queries which went wrong gain from any change at all
+_BLENDS = [
+    Blend(round((1 - vectors) * (1 - share), 3), round((1 - vectors) * share, 3), vectors)
+    for vectors in (0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8)
+    for share in (0.25, 0.5, 0.75)  # of the letters, in the rest
+]
 
 
-def _blends(vectors: tuple[float, ...], letters: tuple[float, ...]) -> list[Blend]:
-    """Combine the vectors' shares of a score with the letters' shares of the rest."""
-    return [Blend(round((1 - v) * (1 - s), 3), round((1 - v) * s, 3), v) for v in vectors for s in letters]
+class Case(NamedTuple):
+    """A held-out query, and the candidates that some blend may rank first."""
 
+    searcher: Searcher
+    query: Query
+    evidence: Evidence
+    right: np.ndarray  # bool [candidates]
+    item: str  # the id that it asks for most
 
-AFTER_LEARNING = Blend(0.25, 0.25, 0.5)
-FOR_QUERIES = _blends((0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8), (0.25, 0.5, 0.75))
-# An item's names resemble each other more than queries do. They undervalue letters and overrate vectors.
-FOR_NAMES = _blends((0.2, 0.3, 0.4, 0.5), (0.5,))
+    def ranking(self, blend: Blend, hidden: bool = False) -> Ranking:
+        """Rank the candidates. With `hidden`, do so as if the catalogue lacked the right items."""
+        evidence = self.evidence.among(~self.right) if hidden else self.evidence
+        return self.searcher.ranking(self.query, evidence, DEPTH, blend)
+
+    def is_right(self, ranking: Ranking) -> np.ndarray:
+        return self.right[self.evidence.items.searchsorted(ranking.items)]
 
 
 class Trial(NamedTuple):
-    """The blend that was chosen, and the mean reciprocal ranks of the held-out queries."""
+    """Held-out queries, as one index or several with the same blend have answered them."""
 
+    cases: list[Case]
     blend: Blend
-    mrr: dict[str, float]  # of keywords, vectors and both
+
+    @classmethod
+    def joined(cls, trials: list["Trial"]) -> "Trial":
+        return cls([case for trial in trials for case in trial.cases], trials[0].blend)
+
+    def reciprocal_ranks(self, blend: Blend | None = None) -> np.ndarray:
+        """Return 1 / the rank of each query's first right item, or 0."""
+        found = (case.is_right(case.ranking(blend or self.blend)) for case in self.cases)
+        return np.array([1 / (1 + right.argmax()) if right.any() else 0 for right in found])
+
+    def mrr(self) -> dict[str, float]:
+        """Return the mean reciprocal rank by keywords, by vectors and by both."""
+        blends = {"keywords": self.blend._replace(vectors=0), "vectors": Blend(0, 0, 1), "both": self.blend}
+        return {name: float(self.reciprocal_ranks(blend).mean()) for name, blend in blends.items()}
+
+    def first_hits(self, blend: Blend, hidden: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return the confidence's signs [queries with a hit, signs], and whether each first hit is right."""
+        rankings = [
+            (case, ranking) for case in self.cases if len((ranking := case.ranking(blend, hidden)).items)
+        ]
+        signs = np.array([case.searcher.signs(ranking) for case, ranking in rankings])
+        right = np.array([case.is_right(ranking)[0] for case, ranking in rankings], bool)
+        return signs.reshape(-1, len(confidence.DEFAULT)), right
+
+    def is_typical(self) -> bool:
+        """Whether the queries can be a fair sample. Mere corrections are far too seldom right for that."""
+        signs, right = self.first_hits(self.blend)
+        return bool(right.sum() >= confidence.probabilities(confidence.DEFAULT, signs).sum() / 2)
 
 
-def run_trial(searcher: Searcher, held_out: Expected, rivals: list[Blend]) -> Trial:
-    """Score the searcher's blend and its rivals. A rival must win by more than its standard error."""
-    default = searcher.blend
-    blends = [default._replace(vectors=0), Blend(0, 0, 1), default, *rivals]
-    numbers = {id_: number for number, id_ in enumerate(searcher.items.ids)}
-    reciprocal = np.zeros((len(blends), len(held_out)))
-    for query, (readings, ids) in enumerate(
-        zip(searcher.read(list(held_out)), held_out.values(), strict=True)
-    ):
-        evidence = searcher.evidence(readings, DEPTH)
-        scores = np.array(blends, np.float32) @ evidence.parts
-        right = np.isin(evidence.items, [numbers[id_] for id_ in ids])
-        best = scores[:, right].max(1, initial=-np.inf, keepdims=True)
-        ranks = 1 + (scores[:, ~right] >= best).sum(1)
-        reciprocal[:, query] = (ranks <= DEPTH) * right.any() / ranks
-    gains = reciprocal[2:] - reciprocal[2]
-    errors = gains.std(1, ddof=1) / len(held_out) ** 0.5
-    chosen = 2 + int(np.argmax((gains.mean(1) - errors).round(9)))  # a gain on one query equals its error
-    keywords, vectors, both = reciprocal[[0, 1, chosen]].mean(1).tolist()
-    return Trial(blends[chosen], {"keywords": keywords, "vectors": vectors, "both": both})
+def try_queries(searcher: Searcher, expected: Expected) -> Trial:
+    """Search for held-out queries."""
+    cases = []
+    for query, ids in zip(searcher.read(list(expected)), expected.values(), strict=True):
+        evidence = searcher.evidence(query, DEPTH)
+        floors = -np.sort(-evidence.parts)[:, :DEPTH][:, -1:]
+        pinned = np.isin(evidence.items, list(evidence.named))
+        evidence = evidence.among((evidence.parts >= floors).any(0) & evidence.parts.any(0) | pinned)
+        right = np.isin(evidence.items, [searcher.numbers[id_] for id_ in ids])
+        cases.append(Case(searcher, query, evidence, right, ids.most_common(1)[0][0]))
+    return Trial(cases, searcher.blend)
+
+
+def gain(before: Trial, after: Trial, is_typical: bool = True) -> tuple[float, float]:
+    """Return how much the reciprocal rank rose, and how much of that chance can explain."""
+    mean, noise = _mean_and_noise(before, after.reciprocal_ranks() - before.reciprocal_ranks())
+    return mean, noise + (0 if is_typical else _LUCK)
+
+
+def chosen_blend(trial: Trial) -> Blend:
+    """Return the blend that beats the trial's own by more than chance, if there is one."""
+    own = trial.reciprocal_ranks()
+    margins = {
+        blend: np.subtract(*_mean_and_noise(trial, trial.reciprocal_ranks(blend) - own)) for blend in _BLENDS
+    }
+    best = max(margins, key=margins.__getitem__)
+    return best if margins[best] > 0 else trial.blend
+
+
+def calibration(trial: Trial, blend: Blend, unanswered_share: float) -> list[float] | None:
+    """Return the weights of the confidence for such queries, or None if they are too few.
+
+    A log holds mostly the queries that had an answer. So each also counts once with its items hidden,
+    weighted as the share of queries without an answer.
+    """
+    if len(trial.cases) < MIN_TO_CALIBRATE:
+        return None
+    share = max(unanswered_share, UNANSWERED)
+    (signs, right), (other_signs, wrong) = trial.first_hits(blend), trial.first_hits(blend, hidden=True)
+    weights = np.repeat([1 - share, share], [len(right), len(wrong)])
+    return confidence.fit(
+        np.vstack([signs, other_signs]), np.append(right, wrong), weights, confidence.DEFAULT
+    )
+
+
+def _mean_and_noise(trial: Trial, gains: np.ndarray) -> tuple[float, float]:
+    """Each item counts once, since pulling all queries towards a bestseller would pass for a gain."""
+    items = np.unique([case.item for case in trial.cases], return_inverse=True)[1]
+    by_item = np.bincount(items, gains) / np.bincount(items)
+    noise = _STANDARD_ERRORS * by_item.std(ddof=1) / len(by_item) ** 0.5 if len(by_item) > 1 else 1
+    return float(by_item.mean()), float(noise)
