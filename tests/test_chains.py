@@ -3,7 +3,7 @@
 import os
 import random
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pytest
@@ -100,7 +100,8 @@ def drawn_chain(seed):
     """A table, two to five jobs, and the export to check."""
     draw = random.Random(seed)
     jobs = draw.choices(list(JOBS), k=draw.randint(2, 5))
-    return " ".join([draw.choice(["plain", "pruned", "distilled"]), *jobs, draw.choice(list(EXPORTS))])
+    (target,) = draw.choices(list(EXPORTS), [1, 1, 4, 4])  # converting a graph takes several times as long
+    return " ".join([draw.choice(["plain", "pruned", "distilled"]), *jobs, target])
 
 
 CHAINS = [
@@ -115,7 +116,7 @@ CHAINS = [
 def run_jobs(tmp_path_factory):
     """Returns the model after a chain. Chains that start alike share that work."""
 
-    @cache
+    @lru_cache(64)
     def run(start, *jobs):
         if not jobs:
             return table(start)
@@ -141,7 +142,7 @@ def cosines(model, groups):
     return [float(each[0] @ other) for each in vectors for other in each[1:] if other.any()]
 
 
-@pytest.mark.parametrize("chain", dict.fromkeys(CHAINS))
+@pytest.mark.parametrize("chain", sorted(set(CHAINS)))
 def test_any_chain_of_jobs_gives_a_sound_model(chain, run_jobs, tmp_path):
     start, *jobs, target = chain.split()
     model = run_jobs(start, *jobs)
