@@ -27,7 +27,9 @@ from kerascomp.vectors.neighbours import Neighbours, catalogue_neighbours, table
 from kerascomp.vectors.vocabulary import Case
 
 if TYPE_CHECKING:
+    from kerascomp.io.rows import Columns
     from kerascomp.runtime.texts import TextEncoder
+    from kerascomp.search.fields import Where
     from kerascomp.search.searcher import Hit, Searcher
 
 BATCH = 8192  # words at a time, where not all of their vectors are needed at once
@@ -137,18 +139,60 @@ class Embedder:
         return vectors[0] if isinstance(texts, str) else vectors
 
     @overload
-    def search(self, queries: str, k: int = 10) -> "list[Hit]": ...  # type: ignore[overload-overlap]
+    def search(  # type: ignore[overload-overlap]
+        self, queries: str, k: int = 10, *, where: "Where | None" = None, min_confidence: float = 0
+    ) -> "list[Hit]": ...
     @overload
-    def search(self, queries: Iterable[str], k: int = 10) -> "list[list[Hit]]": ...
-    def search(self, queries: str | Iterable[str], k: int = 10) -> Any:
+    def search(
+        self, queries: Iterable[str], k: int = 10, *, where: "Where | None" = None, min_confidence: float = 0
+    ) -> "list[list[Hit]]": ...
+    def search(
+        self, queries: str | Iterable[str], k: int = 10, *, where: Any = None, min_confidence: float = 0
+    ) -> Any:
         """Return each query's k best items in the catalogue that `build_index` added, best first.
 
-        A hit is a named tuple of `id`, `text` and `score`. A query without words has no hits.
+        A hit is a named tuple of `id`, `text` and `score`, which also has the attributes `confidence`, `name`
+        and `fields`. A query without words has no hits.
+
+        Args:
+            queries: One text or several.
+            k: The most hits that each gets.
+            where: Stored fields, each with the value that an item must have, or a list of alternatives.
+            min_confidence: Leaves out the hits that are less likely than this to be right.
         """
-        listed, k = as_strings(queries), as_count(k, "k")
+        listed = as_strings(queries)
         with no_fork:
-            results = list(self.searcher.search(listed, k))
+            results = list(self.searcher.search(listed, k, where, min_confidence))
         return results[0] if isinstance(queries, str) else results
+
+    def match(
+        self,
+        rows: Any,
+        text: "Columns" = None,
+        *,
+        same: "Columns" = None,
+        min_confidence: float = 0,
+        k: int = 1,
+        encoding: str = "utf-8",
+    ) -> list[dict[str, Any]]:
+        """Return a table's rows with `match_query`, `match_id`, `match_name` and `match_confidence`.
+
+        Args:
+            rows: A file, a data frame, dicts, a dict of columns, or texts.
+            text: The column to search for, or several.
+            same: Columns in which a row must agree with the item's stored field.
+            min_confidence: Below this, a row's id and name are empty.
+            k: A row comes once for each of so many hits.
+            encoding: That of a file.
+        """
+        from kerascomp.search.matching import Matching
+
+        matching = Matching.open(rows, encoding, text, same)
+        columns = matching.columns
+        with no_fork:
+            return [
+                dict(zip(columns, row, strict=True)) for row in matching.run(self.searcher, k, min_confidence)
+            ]
 
     @overload
     def split(self, words: str) -> list[str]: ...  # type: ignore[overload-overlap]
@@ -221,12 +265,12 @@ class Embedder:
             overwrite: Whether to replace a folder that kerascomp wrote. One of `inputs` is never replaced.
         """
         from kerascomp.evaluation.report import model_report
-        from kerascomp.search.building import refresh_index
+        from kerascomp.search.building import storable
 
         check_output(path, overwrite=overwrite, inputs=self.inputs)
         with no_fork:
             convert_model(self.model)
-            model = refresh_index(self.model)
+            model = storable(self.model)
             report = model_report(model, describe(model), self._examples())
         save_model(model, path, overwrite=overwrite, report=report)
 

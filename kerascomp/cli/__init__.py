@@ -16,6 +16,7 @@ from kerascomp.cli.evaluate import evaluate
 from kerascomp.cli.export import export
 from kerascomp.cli.index import index
 from kerascomp.cli.info import info
+from kerascomp.cli.match import match
 from kerascomp.cli.printing import as_text
 from kerascomp.cli.retrofit import retrofit
 from kerascomp.cli.search import search
@@ -36,6 +37,7 @@ _BROKEN_PIPE, _INTERRUPTED = 141, 130  # as a shell reports these signals
         index,
         shrink,
         search,
+        match,
         embed,
         split,
         similar,

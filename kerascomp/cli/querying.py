@@ -1,14 +1,13 @@
 """What the commands that ask a model about words share."""
 
 import os
-import re
 
 import click
 
 from kerascomp.embedder import Embedder
 from kerascomp.errors import log
-from kerascomp.io.lines import read_lines, read_verbatim, read_words, refuse_table
-from kerascomp.search.catalogue import rows_under_header
+from kerascomp.io.lines import read_verbatim, read_words
+from kerascomp.io.rows import ID_NAMES, TEXT_NAMES, joined_text, read_rows
 from kerascomp.vectors.formats.foreign import marked_words
 
 
@@ -29,12 +28,12 @@ def read_queries(
 
 def read_texts(file: str, encoding: str) -> tuple[list[str], list[str]]:
     """Return a file's lines, blank ones too, or its column `text`, and any column `id`."""
-    lines = read_lines(file, encoding)
-    rows = rows_under_header(file, lines)
-    if rows and re.search("[\t;,]", "".join(lines[: rows[0][0] - 1])):  # a lone `Title` is a line like any
-        return [text for _, _, text in rows], [id_ for _, id_, _ in rows if id_ is not None]
-    refuse_table(file, {number: text for number, line in enumerate(lines, 1) if (text := line.strip())})
-    return lines, []
+    rows = read_rows(file, ID_NAMES + TEXT_NAMES, encoding)
+    if rows.header and len(rows.columns) == 1 and rows.header.number:  # a lone `Title` is a line like any
+        return [""] * (rows.header.number - 1) + rows.columns + [row.cells[0] for row in rows], []
+    columns = rows.text_columns(None, remedy="call it `text`")
+    ids, table = (rows.find(["id"]) or rows.find(ID_NAMES))[:1], list(rows)
+    return [joined_text(row, columns) for row in table], [joined_text(row, ids) for row in table if ids]
 
 
 def suggest_compose(embedder: Embedder) -> None:

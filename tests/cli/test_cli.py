@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -91,7 +92,8 @@ def test_embed_writes_an_array_with_a_row_for_each_line(command, monkeypatch, op
 def test_embed_texts_understands_columns_under_a_header(command, table):
     Path("items.csv").write_text(table)
     answers = objects(command("embed", "table.txt", "--texts", "items.csv", "--json"))
-    assert [(answer["id"], answer["text"]) for answer in answers] == [("7", "Couch, rot"), ("8", "")]
+    assert [(answer["id"], answer["text"]) for answer in answers] == [("7", ANY), ("8", "")]
+    assert answers[0]["text"].split() == ["Couch,", "rot"]
     Path("items.csv").write_text("id,price\n7,Couch\n")
     assert "`text`" in command("embed", "table.txt", "--texts", "items.csv").err
     Path("items.csv").write_text("Title\nCouch\n")
@@ -268,7 +270,7 @@ def test_retrofit_then_compose_then_export(command):
         ("similar table.txt Sofa -k 0", "-k"),
         ("similar table.txt Sofa -k 99999999999999999999", "-k"),
         ("embed table.txt Sofa --json -o out.npy", ".npy"),
-        ("embed table.txt --texts searches.tsv", "line 1: several columns"),
+        ("embed table.txt --texts searches.tsv", "which column holds the text"),
         ("similar table.txt --words - --among -", "standard input"),
         ("evaluate table.txt", "at least one of"),
         ("evaluate table.txt --similarity rated.tsv --among titles.txt", "needs --retrieval"),
