@@ -1,7 +1,8 @@
 """The `distill` job, from a teacher to a new embedder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from kerascomp.arguments import as_count
@@ -9,6 +10,7 @@ from kerascomp.embedder import Embedder, load
 from kerascomp.errors import KerascompError, log, needs
 from kerascomp.io.inputs import remembering_inputs
 from kerascomp.io.rows import iterate_texts
+from kerascomp.jobs.arguments import File
 from kerascomp.jobs.compose import train_composer
 from kerascomp.vectors.languages import Language, language_codes
 
@@ -78,16 +80,21 @@ def distill(
 
 def _texts(texts: Any, encoding: str) -> Iterator[str]:
     """Stream the texts of a file, of several, or of values in memory."""
-    items = texts if isinstance(texts, list | tuple) else ()
-    if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):
-        raise KerascompError(
-            f"a list of strings is taken as texts; to read {items[0]!r}, pass a pathlib.Path"
-        )
-    are_files = all(isinstance(item, os.PathLike) for item in items)
-    for source in items if are_files and items is texts else [texts]:
-        is_empty = True
-        for text in iterate_texts(source, encoding):
-            is_empty = False
-            yield text
-        if is_empty and isinstance(source, str | os.PathLike):
+    for source in _sources(texts):
+        stream = iterate_texts(source, encoding)
+        if first := next(stream, None):
+            yield from chain([first], stream)
+        elif isinstance(source, File):
             raise KerascompError(f"{source}: holds no texts")
+
+
+def _sources(texts: Any) -> Sequence[Any]:
+    """Tell a list of files from a list of texts. A text is never opened, whatever it spells."""
+    if isinstance(texts, list | tuple):
+        if all(isinstance(item, os.PathLike) for item in texts):
+            return texts
+        if all(isinstance(item, str) and os.path.isfile(item) for item in texts):
+            raise KerascompError(
+                f"a list of strings is taken as texts; to read {texts[0]!r}, pass a pathlib.Path"
+            )
+    return [] if texts is None else [texts]

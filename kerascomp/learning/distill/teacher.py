@@ -14,6 +14,7 @@ from kerascomp.io import hub
 from kerascomp.io.inputs import record_inputs
 
 # A teacher is recognised by its vectors for these, since an object has no name. Models store those vectors.
+# The first two show whether it heeds letter case.
 PROBES = (
     "hand",
     "Hand",
@@ -23,6 +24,7 @@ PROBES = (
 )
 
 _ROUNDING = 0.15  # the distance by which quantising a teacher may move a vector; a cosine of .99
+_NOISE = 0.03  # the distance by which a text's vector may vary with its place in a batch
 _TEXTS_A_CALL = 512
 _BATCH = 64  # larger batches are no faster on a processor
 
@@ -62,7 +64,7 @@ class Teacher:
 
     def encode_words(self, words: Sequence[str]) -> np.ndarray:
         """Encode words alone. A teacher that heeds case sees both forms, since a noun may need a capital."""
-        if not np.allclose(self.probes[0], self.probes[1], atol=1e-3):
+        if np.linalg.norm(self.probes[0] - self.probes[1]) > _NOISE:
             words = [" ".join(dict.fromkeys([word, word.capitalize()])) for word in words]
         return self.encode(words, "words")
 

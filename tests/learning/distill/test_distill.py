@@ -104,6 +104,12 @@ def test_adapting_encodes_only_the_new_texts_and_words(german):
     assert again.words == [*shop.words, "plonkerix"]
 
 
+@pytest.mark.parametrize("odd", ["das Haus", "?!", "x" * 10_000], ids=["known", "signs", "long"])
+def test_adapting_to_a_text_without_new_words_keeps_every_row_finite(german, odd):
+    adapted = kerascomp.distill(LetterTeacher(), texts=[odd], start=german)
+    assert adapted.words == german.words and np.isfinite(adapted.embed(adapted.words)).all()
+
+
 def test_the_command_adapts_to_lines_and_columns_and_stores_only_words(
     folder, command, named_teacher, tmp_path
 ):
