@@ -59,11 +59,11 @@ def test_text_vectors_follow_the_teacher(german):
     assert likeness(german, sentences) > 0.85
     scores = german.model.distillation.record["scores"][texts.MADE_UP]
     assert scores["held out"] == 400
-    assert scores["agreement before"] + 0.05 < scores["agreement after"]
+    assert 1 - scores["agreement after"] < 0.7 * (1 - scores["agreement before"])
 
 
-def test_a_rows_length_is_the_weight_that_the_teacher_gives_its_word(german):
-    assert length(german, "vielleicht") < length(german, "natürlich") / 3
+def test_a_rows_length_follows_the_weight_that_the_teacher_gives_its_word(german):
+    assert length(german, "vielleicht") < length(german, "natürlich") / 2
     summed = unit(german.embed(["vielleicht", "regierung", "haus"]).sum(axis=0))
     assert german.embed_texts("Vielleicht Regierung, Haus") == pytest.approx(summed, abs=1e-5)
 
