@@ -20,7 +20,6 @@ from kerascomp.layers import TextEmbedding
 
 HELD_OUT = 0.2  # of the rows, where there is no test file
 EPOCHS, BATCH, RATE = 3, 128, 0.02
-# A small set is filled up with copies of its texts that lack some words, so that no one word decides.
 MIN_EXAMPLES, WORD_DROPOUT = 15_000, 0.2
 
 
@@ -33,18 +32,25 @@ def read(path: Path, text: str, label: str) -> list[tuple[str, str]]:
         return [(row[text], row[label]) for row in rows if row[text] and row[label]]
 
 
-def train(embedding: keras.Layer, texts: list[str], targets: np.ndarray, classes: int) -> keras.Model:
-    """Return a model from texts to the probabilities of the classes."""
+def filled_up(texts: list[str], targets: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Add copies of a small set's texts that lack some words, so that no one word decides."""
     random = np.random.default_rng(0)
     copied = np.arange(max(MIN_EXAMPLES - len(texts), 0)) % len(texts)
     copies = [" ".join(w for w in texts[row].split() if random.random() > WORD_DROPOUT) for row in copied]
+    return texts + copies, np.r_[targets, targets[copied]]
 
+
+def train(embedding: keras.Layer, texts: list[str], targets: np.ndarray) -> keras.Model:
+    """Return a model from texts to the probabilities of the classes, which `targets` numbers from 0."""
+    texts, targets = filled_up(texts, targets)
     # The embedding is frozen, so its vectors are computed once, and not in every epoch.
     encoder = keras.Sequential([keras.Input((), dtype="string"), embedding])
-    vectors = encoder.predict(tf.constant(texts + copies), batch_size=1024, verbose=0)
-    head = keras.Sequential([keras.layers.Dense(classes, "softmax", kernel_initializer="zeros")])
+    vectors = encoder.predict(tf.constant(texts), batch_size=1024, verbose=0)
+    head = keras.Sequential(
+        [keras.layers.Dense(int(targets.max()) + 1, "softmax", kernel_initializer="zeros")]
+    )
     head.compile(keras.optimizers.Adam(RATE), "sparse_categorical_crossentropy")
-    head.fit(vectors, np.r_[targets, targets[copied]], batch_size=BATCH, epochs=EPOCHS, verbose=0)
+    head.fit(vectors, targets, batch_size=BATCH, epochs=EPOCHS, verbose=0)
     return keras.Sequential([keras.Input((), dtype="string"), embedding, *head.layers])
 
 
@@ -74,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
     labels, targets = np.unique([label for _, label in rows], return_inverse=True)
 
     embedding = TextEmbedding.from_model(kerascomp.load(options.model, limit=options.limit).model)
-    classifier = train(embedding, [text for text, _ in rows], targets, len(labels))
+    classifier = train(embedding, [text for text, _ in rows], targets)
     texts, expected = zip(*held_out, strict=True)
     predicted = labels[classifier.predict(tf.constant(texts), batch_size=1024, verbose=0).argmax(axis=1)]
     print(f"held-out accuracy: {np.mean(predicted == expected):.3f} on {len(texts):,} texts")

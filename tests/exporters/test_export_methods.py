@@ -23,25 +23,33 @@ def papers(tmp_path_factory):
     """Both papers' methods, and on top of them a user's list with a word that the table lacks."""
     lexicon = tmp_path_factory.mktemp("papers") / "synonyms.txt"
     lexicon.write_text("waterhouse, aquarium, tank\nhappy, glad\n")
-    composed = kerascomp.train_composer("sample:en", method="wmask", epochs=1)
+    composed = kerascomp.train_composer("sample:en", method="wmask", epochs=1, limit=6000)
     retrofitted = kerascomp.train_retrofitter(composed, method="triplet", epochs=1, hidden=64)
     return kerascomp.train_retrofitter(retrofitted, lexicons=lexicon)
 
 
-def test_the_papers_methods_in_a_savedmodel(papers, tmp_path):
-    servable, vectors = Servable(papers.export("savedmodel", tmp_path)), papers.model.table.vectors[:3]
-    assert_close(servable("serving_default", words=WORDS)["vectors"], papers.embed(WORDS))
-    assert_close(servable("transform", vectors=vectors)["vectors"], papers.transform(vectors))
-    composed = servable("compose", modifier=["water"], head=["house"])["vectors"]
-    assert_close(composed, papers.embed(["waterhouse"]))
-
-
-def test_the_papers_methods_in_int8(papers, tmp_path):
-    caller = Caller(papers.export("tflite", tmp_path, int8=True) / "model.tflite")
-    vectors = papers.model.table.vectors[:3]
-    assert_close_in_int8(caller.embed(WORDS)[0], papers.embed(WORDS))
-    assert_close_in_int8(caller.compose(["water"], ["house"]), papers.embed(["waterhouse"]))
+def test_the_papers_methods_in_tflite(papers, tmp_path):
+    caller, vectors = (
+        Caller(papers.export("tflite", tmp_path) / "model.tflite"),
+        papers.model.table.vectors[:3],
+    )
+    assert_close(caller.embed(WORDS)[0], papers.embed(WORDS))
+    assert_close(caller.compose(["water"], ["house"]), papers.embed(["waterhouse"]))
     assert_close(caller.transform(vectors), papers.transform(vectors))
+
+
+def test_the_papers_methods_in_a_savedmodel_with_int8_a_limit_and_the_frequent_case(papers, tmp_path):
+    small, vectors = kerascomp.load(papers, case="frequent", limit=2000), papers.model.table.vectors[:3]
+    servable, words = (
+        Servable(small.export("savedmodel", tmp_path, int8=True)),
+        [*WORDS, *papers.words[::100]],
+    )
+    answer = servable("serving_default", words=words)
+    assert answer["source"].tolist() == small.lookup(words).sources != papers.lookup(words).sources
+    assert_close_in_int8(answer["vectors"], small.embed(words))
+    assert_close(servable("transform", vectors=vectors)["vectors"], small.transform(vectors))
+    composed = servable("compose", modifier=["Water"], head=["HOUSE"])["vectors"]
+    assert_close_in_int8(composed, small.embed(["waterhouse"]))
 
 
 def test_the_default_map_in_keras_and_tflite(retrofitted, tmp_path):
@@ -53,8 +61,7 @@ def test_the_default_map_in_keras_and_tflite(retrofitted, tmp_path):
     assert caller.runners.keys() == {"serving_default", "texts", "transform"}
 
 
-@pytest.mark.parametrize("int8", [False, True])
-def test_every_composer_runs_in_litert(int8, tmp_path):
+def test_every_composer_runs_in_litert(tmp_path):
     random, holder = np.random.default_rng(0), keras.layers.Layer()
     kinds = list(map(composers.for_method, METHODS))
     holder.all = [
@@ -71,13 +78,14 @@ def test_every_composer_runs_in_litert(int8, tmp_path):
         named = dict(zip(parts, inputs, strict=True))
         return {name: composer(named) for name, composer in zip(METHODS, holder.all, strict=True)}
 
+    unrounded = compose(*map(tf.constant, parts.values()))
+    round_to_int8(holder)
     expected = compose(*map(tf.constant, parts.values()))
-    if int8:
-        round_to_int8(holder)
     specs = {name: ([None, 32], tf.float32) for name in ("modifier", "head")}
     specs |= {"capital": ([None], tf.float32)}
     specs |= {name: ([None] * parts[name].ndim, tf.int32) for name in ids}
     convert(holder, {"compose": signature(compose, **specs)}, tmp_path / "model.tflite")
     actual = Interpreter(str(tmp_path / "model.tflite")).get_signature_runner("compose")(**parts)
     for name in METHODS:
-        (assert_close_in_int8 if int8 else assert_close)(actual[name], expected[name].numpy())
+        assert_close(actual[name], expected[name].numpy())
+        assert_close_in_int8(actual[name], unrounded[name].numpy())

@@ -18,7 +18,7 @@ from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 import kerascomp
 from kerascomp.errors import KerascompError
 from kerascomp.runtime.inference import Inference
-from tests.export_cases import EXAMPLES, TEXTS, WORDS, assert_close, assert_close_in_int8, printed_vectors
+from tests.export_cases import EXAMPLES, TEXTS, WORDS, assert_close, printed_vectors
 from tests.serving_loader import Servable
 
 SERVING = EXAMPLES / "serving"
@@ -80,16 +80,6 @@ def test_compose_takes_the_parts_as_given(complete, servable):
 
 def test_fingerprint(complete, servable):
     assert servable("fingerprint", words=["", ""])["fingerprint"].tolist() == [complete.fingerprint] * 2
-
-
-def test_frequent_case_and_limit_in_int8(complete, tmp_path):
-    small = kerascomp.load(complete, case="frequent", limit=8000)
-    answer = Servable(small.export("savedmodel", tmp_path, int8=True))("serving_default", words=WORDS)
-    assert answer["source"].tolist() == small.lookup(WORDS).sources != complete.lookup(WORDS).sources
-    assert_close_in_int8(answer["vectors"], small.embed(WORDS))
-    lower, upper = (answer["vectors"][WORDS.index(word)] for word in ("personenauto", "Personenauto"))
-    assert_close(lower, upper)
-    assert lower.any()
 
 
 def test_each_weight_is_stored_once(complete, exported):

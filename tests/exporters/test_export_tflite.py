@@ -37,6 +37,13 @@ def test_texts_get_pythons_vectors_together_and_alone(model, exported, interface
     assert_close(caller.embed_texts(TEXTS), expected)
     assert_close([caller.embed_texts([text])[0] for text in TEXTS], expected)
     assert caller.embed_texts([]).shape == (0, 300)
+    assert_close(caller.embed_texts("Sofa aus"), model.embed_texts("Sofa aus"))
+
+
+def test_more_unknown_words_than_one_block_holds(model, exported):
+    nouns = [word for word in model.words[:3000] if word.istitle()][:300]
+    texts = [f"{noun}sofa mit {noun}" for noun in nouns]
+    assert_close(Caller(exported / "model.tflite").embed_texts(texts), model.embed_texts(texts))
 
 
 def test_a_plain_invoke_looks_words_up(complete, exported):

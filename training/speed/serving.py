@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kerascomp.exporters.tflite_caller import OUTPUTS
+
 
 @cache
 def open_savedmodel(path: Path, name: str = "serving_default") -> Callable[[list[str]], np.ndarray]:
@@ -17,4 +19,6 @@ def open_savedmodel(path: Path, name: str = "serving_default") -> Callable[[list
     with session.graph.as_default(), deprecation.silence():
         signature = tf.compat.v1.saved_model.load(session, ["serve"], str(path)).signature_def[name]
     (strings,) = signature.inputs.values()
-    return session.make_callable(signature.outputs["vectors"].name, [strings.name])
+    return session.make_callable(
+        signature.outputs["vectors" if "vectors" in signature.outputs else OUTPUTS].name, [strings.name]
+    )

@@ -1,28 +1,29 @@
-"""Vectors for titles, against model2vec at the same dimension: in Python, by command, and in the exports."""
+"""Vectors for a search set's real queries and titles, through each interface.
 
+TFLite is compared with a transformer, the SavedModel with stock Keras, and Python with model2vec.
+"""
+
+import csv
 import subprocess
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Sequence
 from functools import partial
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from model2vec import StaticModel
-from tokenizers.implementations import BertWordPieceTokenizer
 
 import kerascomp
 from kerascomp.exporters.tflite_caller import Caller
-from kerascomp.runtime.inference import Inference
-from kerascomp.runtime.texts import TextEncoder
-from training.measuring import Cost, cost_of, in_new_process, typical_cost
+from training.measuring import Cost, typical_cost
+from training.speed import peers
 from training.speed.bench import Bench, Lines, Size, require, versus
+from training.speed.peers import Embed
 from training.speed.serving import open_savedmodel
 
-_TITLES = {"small": 1000, "large": 50_000}
-_WORDS_IN_TITLE, _VOCABULARY, _UNKNOWN_EVERY = 8, 50_000, 20
-_PIECES = 30_522  # as in the BERT tokeniser that model2vec's models use
-_QUERIES, _REQUEST = 1000, 256
+_QUERIES = 300  # of each kind, at most
+_CALL, _CALLS = 256, 3  # titles in a call, and such calls
+_TURNS = 3  # the two sides take turns, so that a change in the machine's load reaches both
 _PEER_COMMAND = """
 import sys, numpy, model2vec
 texts = open(sys.argv[2], encoding="utf-8").read().splitlines()
@@ -31,82 +32,86 @@ numpy.save(sys.argv[3], model2vec.StaticModel.from_pretrained(sys.argv[1]).encod
 
 
 def measure(bench: Bench, size: Size) -> Lines:
-    folder, count, chunks = bench.folder(size), _TITLES[size], _chunks(bench, size)
-    random = np.random.default_rng(0)
-
-    def titles() -> list[str]:
-        """Return new titles, made of the same words."""
-        return list(map(" ".join, random.permutation(chunks).reshape(count, -1)))
-
-    embedder, first = kerascomp.load(folder), titles()
-    peer = _peer(first, embedder.dimension)
-    require(peer.encode(first).shape == embedder.embed_texts(first).shape, "the shape of the result")
-    theirs = typical_cost(peer.encode, titles)
-    fresh = partial(_fresh_encoder, embedder)
-    ours = typical_cost(TextEncoder.embed, fresh, titles)
-    yield versus(f"{count:,} titles, first pass", "model2vec", ours, theirs, 0.15)
-    ours = typical_cost(embedder.embed_texts, titles)
-    yield versus(f"{count:,} new titles of words seen before", "model2vec", ours, theirs, 2)
-    queries = [" ".join(title.split()[:3]) for title in first[:_QUERIES]]
-    costs = (typical_cost(partial(_each, embed, queries)) for embed in (embedder.embed_texts, peer.encode))
-    yield versus(f"{_QUERIES:,} short queries, one at a time", "model2vec", next(costs), next(costs), None)
-
-    yield versus(f"{count:,} titles, by command", "model2vec", *_commands(bench, folder, peer, first), None)
-    for name, to in (("SavedModel", "savedmodel"), ("TFLite", "tflite")):
-        ours, one, vectors = in_new_process(_serve, to, bench.exported(size, to), first, queries)
-        require(np.allclose(vectors, embedder.embed_texts(queries), atol=1e-4), "an export's vectors")
-        yield versus(f"{count:,} titles, {name}", "model2vec in Python", ours, theirs, None)
-        yield f"  one short query: {1000 * one.seconds / len(queries):.2f} ms"
-
-
-def _chunks(bench: Bench, size: Size) -> np.ndarray:
-    """Draw the titles' words by Zipf's law, with some unknown compounds and some punctuation."""
-    # An entry such as `Haupt-` would make a new word with each new neighbour.
-    words = [word for word in bench.table(size).words[:_VOCABULARY] if not word.endswith("-")]
-    count = _TITLES[size] * _WORDS_IN_TITLE
-    random, zipf = np.random.default_rng(0), 1 / (np.arange(len(words)) + 50)
-    chunks = random.choice(np.array(words, object), count, p=zipf / zipf.sum())
-    unknown = bench.unknown_compounds(count // _UNKNOWN_EVERY // 4)
-    chunks[::_UNKNOWN_EVERY] = random.choice(np.array(unknown, object), count // _UNKNOWN_EVERY)
-    chunks[1::10] = [form.format(word) for word, form in zip(chunks[1::10], cycle(["{},", "{}.", "({})"]))]
-    return chunks
+    if size == "small":
+        return  # a real set has one size
+    embedder, stock = bench.embedder, bench.scratch / "stock"
+    peers.write_stock_keras(embedder.words, embedder.dimension, stock)
+    tflite = Caller(bench.exported(size, "tflite") / "model.tflite").embed_texts
+    savedmodel = open_savedmodel(bench.exported(size, "savedmodel"), "texts")
+    exports = [
+        ("TFLite", tflite, "MiniLM in int8", peers.minilm(), (10, 3, 40)),
+        ("SavedModel", savedmodel, "stock Keras", open_savedmodel(stock, "texts"), (0.5, 0.2, 0.25)),
+    ]
+    for name in bench.sets:
+        titles = read_column(bench.data_file("search", name, "catalogue.tsv"), "text")
+        queries = dict.fromkeys(read_column(bench.data_file("search", name, "queries.tsv"), "query"))
+        known, others = split_by_coverage(embedder, list(queries))
+        yield f"{name}: {len(known) / len(queries):.0%} of {len(queries):,} queries have only known words"
+        starts = np.linspace(0, max(len(titles) - _CALL, 0), _CALLS, dtype=int)
+        works = {
+            "a query of known words": [[query] for query in _spread(known)],
+            "another query": [[query] for query in _spread(others)],
+            f"{_CALL} titles": [titles[start : start + _CALL] for start in starts],
+        }
+        sample = titles[:_CALL]
+        for interface, ours, peer, theirs, targets in exports:
+            require(np.allclose(ours(sample), embedder.embed_texts(sample), atol=1e-3), "an export's vectors")
+            for (work, calls), target in zip(works.items(), targets, strict=True):
+                yield versus(f"{name}, {work}, {interface}", peer, *median_costs(calls, ours, theirs), target)
+        yield from _python(bench, name, titles, works["a query of known words"] + works["another query"])
 
 
-def _peer(titles: list[str], dimension: int) -> StaticModel:
-    """Its rows' values do not affect its speed. Its pieces are fitted to the titles, so it needs few."""
-    pieces = BertWordPieceTokenizer()
-    pieces.train_from_iterator(iter(titles), vocab_size=_PIECES, show_progress=False)
-    rows = np.random.default_rng(0).normal(size=(pieces.get_vocab_size(), dimension))
-    return StaticModel(rows.astype(np.float32), pieces._tokenizer, normalize=True)
+def _python(bench: Bench, name: str, titles: list[str], queries: list[list[str]]) -> Lines:
+    embedder = bench.embedder
+    peer = peers.model2vec(embedder.dimension, english=not name.endswith("-de"))
+    require(peer.encode(titles).shape == embedder.embed_texts(titles).shape, "the shape of the result")
+    theirs, work = typical_cost(partial(peer.encode, titles)), f"{name}, {len(titles):,} titles"
+    ours = typical_cost(lambda opened: opened.embed_texts(titles), partial(kerascomp.load, bench.model))
+    yield versus(f"{work}, first pass after load", "model2vec", ours, theirs, 0.2)
+    ours = typical_cost(partial(embedder.embed_texts, titles))
+    yield versus(f"{work}, words seen before", "model2vec", ours, theirs, 1.2)
+    embedder.embed_texts([query for (query,) in queries])
+    costs = median_costs(queries, embedder.embed_texts, peer.encode)
+    yield versus(f"{name}, a query of words seen before, Python", "model2vec", *costs, None)
+
+    file, result, folder = (bench.scratch / each for each in ("titles.txt", "titles.npy", "model2vec"))
+    file.write_text("\n".join(" ".join(title.split()) for title in titles), "utf-8")
+    peer.save_pretrained(folder)
+    commands: list[list] = [
+        ["-m", "kerascomp", "embed", bench.model, "--texts", file, "-o", result, "--overwrite"],
+        ["-c", _PEER_COMMAND, folder, file, result.with_stem("theirs")],
+    ]
+    run = partial(subprocess.run, check=True, capture_output=True)
+    ours, theirs = (typical_cost(partial(run, [sys.executable, *command])) for command in commands)
+    yield versus(f"{work}, a whole process", "model2vec", ours, theirs, None)
 
 
-def _fresh_encoder(embedder: kerascomp.Embedder) -> TextEncoder:
-    return TextEncoder(Inference(embedder.model))
+def read_column(path: Path, column: str) -> list[str]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return [row[column] for row in csv.DictReader(file, delimiter="\t")]
 
 
-def _each(embed: Callable, requests: list) -> list[np.ndarray]:
-    return [embed(request) for request in requests]
+def split_by_coverage(embedder: kerascomp.Embedder, queries: list[str]) -> tuple[list[str], list[str]]:
+    """Return the queries all of whose words the table has, and the others."""
+    lacking = {
+        query: embedder.model.vocabulary.lacking(embedder.text_encoder.cut(query)) for query in queries
+    }
+    return [query for query in queries if not lacking[query]], [query for query in queries if lacking[query]]
 
 
-def _commands(bench: Bench, folder: Path, peer: StaticModel, titles: list[str]) -> tuple[Cost, Cost]:
-    """Time whole processes that read a file of titles and write an array."""
-    file, result, peer_folder = (bench.scratch / name for name in ("titles.txt", "titles.npy", "model2vec"))
-    file.write_text("\n".join(titles), "utf-8")
-    peer.save_pretrained(peer_folder)
-    ours = ["-m", "kerascomp", "embed", folder, "--texts", file, "-o", result, "--overwrite"]
-    theirs = ["-c", _PEER_COMMAND, peer_folder, file, result.with_stem("theirs")]
-
-    def run(arguments: list) -> Cost:
-        return typical_cost(
-            lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        )
-
-    return run(ours), run(theirs)
+def median_costs(calls: Sequence[list[str]], ours: Embed, theirs: Embed) -> tuple[Cost, Cost]:
+    """Return each side's median time for one of these calls, each of which it answers once."""
+    times: dict[Embed, list[tuple[float, float]]] = {ours: [], theirs: []}
+    for turn in range(_TURNS):
+        for embed, taken in times.items():
+            embed(calls[turn - 1][:1])  # the other side has emptied the processor's caches
+            for call in calls[turn::_TURNS]:
+                start, cpu = time.perf_counter(), time.process_time()
+                embed(call)
+                taken.append((time.perf_counter() - start, time.process_time() - cpu))
+    first, second = (Cost(*np.median(taken, axis=0), peak=0) for taken in times.values())
+    return first, second
 
 
-def _serve(to: str, path: Path, titles: list[str], queries: list[str]) -> tuple[Cost, Cost, np.ndarray]:
-    embed = Caller(path / "model.tflite").embed_texts if to == "tflite" else open_savedmodel(path, "texts")
-    vectors = embed(queries)
-    requests = [titles[start : start + _REQUEST] for start in range(0, len(titles), _REQUEST)]
-    alone = [[query] for query in queries]
-    return cost_of(partial(_each, embed, requests)), cost_of(partial(_each, embed, alone)), vectors
+def _spread(queries: list[str]) -> list[str]:
+    return queries[:: len(queries) // _QUERIES + 1]

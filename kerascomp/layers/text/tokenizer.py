@@ -14,7 +14,7 @@ class Tokenizer(keras.layers.Layer):
     """Maps strings [n] to their words, ragged [n, None].
 
     A word is a run of letters and digits, with any hyphens or underscores inside it. Everything else
-    separates words. It needs no model, so it knows none of the forms that `embed_texts` keeps whole.
+    separates words. It has no model, so it cannot keep `C++` or `don't` whole, as `TextEmbedding` does.
 
     Args:
         **kwargs: Those of any Keras layer, such as `name`.
