@@ -17,7 +17,7 @@ from kerascomp.exporters import savedmodel, tflite
 from kerascomp.exporters.checks import Request, compare
 from kerascomp.exporters.tflite_caller import OUTPUTS
 from kerascomp.graphs.flatbuffer import DEFAULT
-from kerascomp.graphs.signatures import save_graphs, signature
+from kerascomp.graphs.signatures import signature
 from kerascomp.layers.text_embedding import TextEmbedding
 
 # A Keras model holds no list of its words. Nearly every table has some numbers and short Latin words.
@@ -35,7 +35,7 @@ def write_savedmodel(model: keras.Model, path: Path) -> None:
     """Write one version of a SavedModel, and check it against Keras."""
     expected = _expected(model)
     served = signature(lambda texts: _outputs(model, texts), texts=savedmodel.STRINGS)
-    save_graphs(model, {DEFAULT: served}, path)
+    savedmodel.save(model, {DEFAULT: served}, path)
     requests = {DEFAULT: Request({"texts": _TRIAL_TEXTS}, next(iter(expected.values())))}
     savedmodel.write_warm_up(requests, path)
     answers = savedmodel.run(path, requests)[DEFAULT]

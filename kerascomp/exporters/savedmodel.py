@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.util import deprecation
@@ -12,7 +13,13 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from kerascomp.errors import log
 from kerascomp.exporters.checks import Reference, Request, compare, require
 from kerascomp.exporters.trials import trial_requests
-from kerascomp.graphs.signatures import round_to_int8, save_graphs, signature, transform_signature
+from kerascomp.graphs.signatures import (
+    round_to_int8,
+    save_graphs,
+    signature,
+    small_weights_as_constants,
+    transform_signature,
+)
 from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.layers.word_embedding import WordEmbedding, decode
 from kerascomp.model.identity import fingerprint
@@ -31,7 +38,7 @@ def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bo
     if int8:
         round_to_int8(layer)
     identity = fingerprint(model)
-    save_graphs(layer, _signatures(embedding, layer, identity), path)
+    save(layer, _signatures(embedding, layer, identity), path)
     write_warm_up(requests, path)
     del embedding, layer
     gc.collect()  # the check needs the room for its own copy of the weights
@@ -74,6 +81,12 @@ def _signatures(
     if layer.has_map:
         signatures["transform"] = transform_signature(layer)
     return signatures
+
+
+def save(layer: keras.layers.Layer, signatures: Mapping[str, Callable], path: Path) -> None:
+    """Write signatures over a layer's weights, for serving."""
+    with small_weights_as_constants(layer):
+        save_graphs(layer, signatures, path)
 
 
 def write_warm_up(requests: Mapping[str, Request], path: Path) -> None:

@@ -1,6 +1,8 @@
 """Graphs over the layers, with named inputs and outputs."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,11 @@ import tensorflow as tf
 
 from kerascomp.errors import log
 from kerascomp.layers.core.rows import Rows
+from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.layers.word_vectors import WordVectors
 
 _WIDE = 16
+_SMALL = 10_000  # values; a graph holds a constant once for each use
 
 
 def signature(function: Callable, **inputs: tuple[Sequence[int | None], tf.DType]) -> Any:
@@ -30,7 +34,7 @@ def transform_signature(layer: WordVectors) -> Callable:
 def save_graphs(layer: keras.layers.Layer, signatures: Mapping[str, Callable], path: Path) -> None:
     """Write a SavedModel with nothing of Keras in it: each weight once, and these signatures."""
     root = tf.Module()
-    root.weights = [variable.value for variable in layer.variables]
+    root.weights = [each.value for each in layer.variables if isinstance(each.value, tf.Variable)]
     # Layers such as `StringLookup` keep a hash table beside their weights.
     parts = tf.train.TrackableView(layer).descendants()
     root.tables = [part for part in parts if isinstance(part, tf.saved_model.experimental.TrackableResource)]
@@ -38,6 +42,24 @@ def save_graphs(layer: keras.layers.Layer, signatures: Mapping[str, Callable], p
         tf.saved_model.save(root, str(path), dict(signatures))
     except tf.errors.OpError as error:  # how TensorFlow reports a full disk
         raise OSError(error.message.splitlines()[0]) from error
+
+
+@contextmanager
+def small_weights_as_constants(layer: keras.layers.Layer) -> Iterator[None]:
+    """Within this block, graphs get the small fixed weights of kerascomp's layers as constants.
+
+    TensorFlow spends time on each variable in every request, even in a branch that the request skips.
+    """
+    parts = [part for part in layer._flatten_layers() if isinstance(part, TextEmbedding | WordVectors)]
+    fixed = {id(weight): weight for part in parts for weight in part.non_trainable_weights}.values()
+    small = [(weight, weight.value) for weight in fixed if math.prod(weight.shape) <= _SMALL]
+    try:
+        for weight, variable in small:
+            weight._value = variable.numpy()
+        yield
+    finally:
+        for weight, variable in small:
+            weight._value = variable
 
 
 def wide_tables(layer: keras.layers.Layer) -> list[Rows]:

@@ -67,6 +67,7 @@ class Words(NamedTuple):
 class _Tokens(NamedTuple):
     """A stream's tokens, without the END of its last text."""
 
+    codes: tf.Tensor  # [characters]
     folded: SpanHashes
     any_irregular: tf.Tensor  # whether the stream has a character that `Characters` calls so
     edges: tf.Tensor  # [tokens + 1]: where each starts, and where the last ends
@@ -158,7 +159,7 @@ class TextCutter(keras.layers.Layer):
         joins = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS + "-") & ~tokens.is_space[:-2]
         special = tf.reduce_any(joins & (sizes[2:] <= rules.MAX_ENDING))
         special |= tf.reduce_any(self._open_expressions(tokens))
-        return branch(special, lambda: self._by_all_rules(codes, rows_of), lambda: plain)
+        return branch(special, lambda: self._by_all_rules(self._cleaned(tokens), rows_of), lambda: plain)
 
     def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
         """Return which tokens, but the last, may start an expression with the next one."""
@@ -173,6 +174,7 @@ class TextCutter(keras.layers.Layer):
         starts, ends = edges[:-1], edges[1:]
         kinds, folded = tf.gather(kinds, starts), self.characters.folded(codes, rows)
         return _Tokens(
+            codes=codes,
             folded=folded,
             any_irregular=self.characters.any_irregular(rows),
             edges=edges,
@@ -185,9 +187,8 @@ class TextCutter(keras.layers.Layer):
             is_space=is_any(kinds, SPACE),
         )
 
-    def _by_all_rules(self, codes: tf.Tensor, rows_of: RowsOf) -> Words:
-        codes = self._cleaned(codes)
-        tokens = self._tokens(codes)
+    def _by_all_rules(self, tokens: _Tokens, rows_of: RowsOf) -> Words:
+        codes = tokens.codes
         joined, is_inside = self._find_expressions(tokens)
         firsts = _with_blank((joined > 0) | (tokens.is_word & ~is_inside & ~self._are_endings(tokens)))
         stops = firsts + 1 + tf.gather(joined, firsts)
@@ -205,13 +206,20 @@ class TextCutter(keras.layers.Layer):
         short = places_of(words.sizes() <= rules.MAX_WORD)
         return Words(codes, *(tf.gather(column, short) for column in words[1:]))
 
-    def _cleaned(self, codes: tf.Tensor) -> tf.Tensor:
+    def _cleaned(self, tokens: _Tokens) -> _Tokens:
         """Undo typesetting, and leave one blank for each run of white space."""
-        codes = tf.maximum(codes, 1)  # zero is padding, and NUL separates words as the next code point does
-        codes = tf.reshape(self.cleaning.expand(codes), [-1])
-        codes = tf.gather_nd(codes, tf.where(codes > 0))
-        blanks = is_any(codes, " ")
-        return tf.gather_nd(codes, tf.where(~(blanks & previous(blanks))))
+
+        def clean() -> _Tokens:
+            codes = tf.maximum(tokens.codes, 1)  # zero is padding; NUL separates words as code point 1 does
+            codes = tf.reshape(self.cleaning.expand(codes), [-1])
+            codes = tf.gather_nd(codes, tf.where(codes > 0))
+            blanks = is_any(codes, " ")
+            return self._tokens(tf.gather_nd(codes, tf.where(~(blanks & previous(blanks)))))
+
+        is_odd = (tokens.is_space & (previous(tokens.is_space) | ~is_any(tokens.signs, " "))) | (
+            tokens.signs < 1
+        )
+        return branch(tokens.any_irregular | tf.reduce_any(is_odd), clean, lambda: tokens)
 
     def _find_expressions(self, tokens: _Tokens) -> tuple[tf.Tensor, tf.Tensor]:
         """Take the longest expressions, from left to right.

@@ -9,7 +9,7 @@ from kerascomp.vectors.hashing import INVERSE_POWERS, POWERS
 
 END = 0x110000  # follows each text; it is the first number that is no code point
 # Every stream starts with these, since TFLite's ops fail on empty tensors. They count as text -1.
-_PRELUDE = np.array([ord(" ")] * 3 + [END], np.int32)
+_PRELUDE = np.array([*map(ord, " ! "), END], np.int32)
 _DIGIT = 8192  # an exponent is read as two digits of this base, so a stream may have 67 million characters
 
 
