@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.backend import float32_policy
+from kerascomp.layers.core.inferring import inferring
 from kerascomp.layers.core.subset import branch
 from kerascomp.layers.text import stream
 from kerascomp.layers.text.cutting import TextCutter, Words
@@ -80,7 +81,8 @@ class TextEmbedding(keras.layers.Layer):
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
         _check(texts)
-        return self._embed(stream.from_strings(tf.reshape(texts, [-1])), tf.size(texts))
+        with inferring(self):
+            return self._embed(stream.from_strings(tf.reshape(texts, [-1])), tf.size(texts))
 
     def embed_code_points(self, texts: tf.Tensor) -> tf.Tensor:
         """Answer texts that are code points padded with zeros, int32 [n, length], as TFLite needs them."""
@@ -126,43 +128,41 @@ class TextEmbedding(keras.layers.Layer):
     def _guess(self, words: Words, chosen: tf.Tensor, rows: tf.Tensor) -> dict[str, tf.Tensor]:
         """Return the `rows` with those of typos filled in, and composed words' `vectors` and `scales`."""
         is_unknown = (rows < 0) & (chosen > 0)  # the first word is a blank
-        widths = {"vectors": self.word_vectors.table.width} | ({"scales": 2} if self.pooling.whitens else {})
 
-        def zeros(count: tf.Tensor) -> dict[str, tf.Tensor]:
-            return {name: tf.zeros([count, width]) for name, width in widths.items()}
-
-        def answer(block: tf.Tensor) -> dict[str, tf.Tensor]:
-            found = self.word_vectors.guess(self.word_vectors.lookup.folding(words.letters(block)))
-            is_composed = tf.expand_dims(tf.cast(found["rows"] < 0, tf.float32), 1)
-            vectors = (
-                self.word_vectors.retrofit(found["vectors"], found["rows"], found["hashes"]) * is_composed
-            )
-            scales = {"scales": self.pooling.scales_of(vectors)} if self.pooling.whitens else {}
-            return {"rows": found["rows"], "vectors": vectors} | scales
-
-        def in_blocks() -> dict[str, tf.Tensor]:
-            # Words of a like length share a block, so that little of the work is padding.
+        def guess() -> dict[str, tf.Tensor]:
             unknown = stream.places_of(is_unknown)
-            count = tf.size(unknown)
-            order = tf.gather(
-                unknown, tf.math.top_k(tf.gather(words.sizes(), tf.gather(chosen, unknown)), count)[1]
-            )
-            examples, size = tf.gather(chosen, order), tf.maximum(_BLOCK_WORDS, count // _MAX_BLOCKS)
-
-            def add(start: tf.Tensor, done: dict[str, tf.Tensor]) -> tuple:
-                new = answer(examples[start : start + size])
-                return start + size, {name: tf.concat([done[name], new[name]], axis=0) for name in done}
-
-            first = zeros(tf.constant(1)) | {"rows": tf.constant([-1])}  # what the known words get
-            shapes = {name: tf.TensorShape([None, *values.shape[1:]]) for name, values in first.items()}
-            done = tf.while_loop(
-                lambda start, _: start < count, add, (0, first), (tf.TensorShape([]), shapes), 1
-            )[1]
-            places = tf.math.unsorted_segment_sum(tf.range(1, count + 1), order, tf.size(rows))
-            found = {name: tf.gather(values, places) for name, values in done.items()}
+            # Words of a like length share a block, so that little of the work is padding.
+            sizes = tf.gather(words.sizes(), tf.gather(chosen, unknown))
+            unknown = tf.gather(unknown, tf.math.top_k(sizes, tf.size(sizes)).indices)
+            answers = self._in_blocks(words, tf.gather(chosen, unknown))
+            places = tf.math.unsorted_segment_sum(tf.range(tf.size(sizes)) + 1, unknown, tf.size(rows))
+            found = {name: tf.gather(values, places) for name, values in answers.items()}
             return found | {"rows": tf.maximum(rows, found["rows"])}
 
-        return branch(tf.reduce_any(is_unknown), in_blocks, lambda: zeros(tf.size(rows)) | {"rows": rows})
+        return branch(tf.reduce_any(is_unknown), guess, lambda: self._not_composed(rows))
+
+    def _in_blocks(self, words: Words, unknown: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Answer some unknown words, after a first row that stands for all other words."""
+        layer, count = self.word_vectors, tf.size(unknown)
+        size = tf.maximum(_BLOCK_WORDS, count // _MAX_BLOCKS)
+
+        def add_block(start: tf.Tensor, done: dict[str, tf.Tensor]) -> tuple:
+            new = layer.guess(layer.lookup.folding(words.letters(unknown[start : start + size])))
+            is_composed = tf.expand_dims(new["rows"] < 0, 1)
+            vectors = layer.retrofit(new["vectors"], new["rows"], new["hashes"])
+            new["vectors"] = stream.masked(vectors, is_composed)
+            if self.pooling.whitens:
+                new["scales"] = self.pooling.scales_of(new["vectors"])
+            return start + size, {name: tf.concat([done[name], new[name]], axis=0) for name in done}
+
+        first = self._not_composed(tf.constant([-1]))
+        shapes = {name: tf.TensorShape([None, *values.shape[1:]]) for name, values in first.items()}
+        invariants = (tf.TensorShape([]), shapes)
+        return tf.while_loop(lambda start, _: start < count, add_block, (0, first), invariants, 1)[1]
+
+    def _not_composed(self, rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        widths = {"vectors": self.word_vectors.table.width} | ({"scales": 2} if self.pooling.whitens else {})
+        return {"rows": rows} | {name: tf.zeros([tf.size(rows), width]) for name, width in widths.items()}
 
     def _pass_on_trainable(self, value: bool) -> None:
         keras.layers.Layer.trainable.fset(self, value)

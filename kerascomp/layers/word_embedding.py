@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from kerascomp.layers.core.inferring import inferring
 from kerascomp.layers.word_vectors import WordVectors
 from kerascomp.model.schema import Model
 from kerascomp.vectors.hashing import MAX_WORD_LENGTH
@@ -57,7 +58,8 @@ class WordEmbedding(keras.layers.Layer):
 
     def call(self, words: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
         words = _padded(words)
-        vectors = self.look_up(tf.reshape(words, [-1]))["vectors"]
+        with inferring(self):
+            vectors = self.look_up(tf.reshape(words, [-1]))["vectors"]
         return tf.reshape(vectors, tf.concat([tf.shape(words), [self.word_vectors.table.width]], axis=0))
 
     def look_up(self, words: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -99,7 +99,7 @@ class Numbering(dict[str, bytes]):
                 packed.append(alone)
                 continue
             group.append(chunk)
-            # A chunk of invisible characters vanishes, so one without words uses up none of the lookahead.
+            # A chunk of invisible characters vanishes, so one without words does not count.
             lookahead = max(lookahead - bool(alone), self._lookahead(chunk) if alone == _LINK else 0)
             if not lookahead:
                 packed.append(self[" ".join(group)])

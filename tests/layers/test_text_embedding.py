@@ -54,3 +54,21 @@ def test_importing_the_layers_is_enough_to_reload_a_model_with_its_optimiser(tmp
         [sys.executable, "-c", script, tmp_path / "m.keras"], capture_output=True, text=True
     )
     assert done.stdout == "1.0\n", done.stderr
+
+
+def test_training_reaches_the_users_dropout_but_not_the_composers(complete):
+    class Classifier(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.embedding, self.dropout = TextEmbedding.from_model(complete.model), keras.layers.Dropout(0.5)
+
+        def call(self, texts):
+            vectors = self.embedding(texts)
+            return vectors, self.dropout(vectors)
+
+        def build(self, shape):
+            pass  # which spares the test a trace
+
+    vectors, dropped = Classifier()(tf.constant(["Gartensofa"]), training=True)
+    assert_close(vectors, complete.embed_texts(["Gartensofa"]))
+    assert 100 < np.count_nonzero(dropped) < 200

@@ -75,7 +75,7 @@ def test_both_sides_answer_every_call_and_get_their_own_median(monkeypatch):
 
 
 def test_a_query_counts_as_known_only_if_the_table_has_all_its_words(composed):
-    queries = ["rotes SOFA!", "rotes Gartensofa", "Sofa RTX3080"]
+    queries = ["das SOFA!", "das Gartensofa", "Sofa RTX3080"]
     assert texts.split_by_coverage(composed, queries) == (queries[:1], queries[1:])
 
 

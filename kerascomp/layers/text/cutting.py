@@ -147,15 +147,12 @@ class TextCutter(keras.layers.Layer):
         tokens = self._tokens(codes)
         sizes = tokens.ends - tokens.starts
         chosen = _with_blank(tokens.is_word & (sizes <= rules.MAX_WORD))
-        starts, ends, keys = (
-            tf.gather(column, chosen) for column in (tokens.starts, tokens.ends, tokens.keys)
-        )
-        hashes = _as_written(codes)(starts, ends)
-        plain = Words(
-            codes, text_numbers(codes, starts), hashes, keys, _is_letter(hashes), starts, ends, ends, ends
-        )
+        starts, ends = tf.gather(tokens.starts, chosen), tf.gather(tokens.ends, chosen)
+        hashes, keys = _as_written(codes)(starts, ends), tf.gather(tokens.keys, chosen)
+        texts = text_numbers(codes, starts)
+        plain = Words(codes, texts, hashes, keys, _is_letter(hashes), starts, ends, ends, ends)
 
-        # The test may be passed in vain, but no text that a further rule would change fails it.
+        # An ending or a suspended hyphen needs a sign between a word and a short token.
         joins = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS + "-") & ~tokens.is_space[:-2]
         special = tf.reduce_any(joins & (sizes[2:] <= rules.MAX_ENDING))
         special |= tf.reduce_any(self._open_expressions(tokens))
@@ -216,10 +213,9 @@ class TextCutter(keras.layers.Layer):
             blanks = is_any(codes, " ")
             return self._tokens(tf.gather_nd(codes, tf.where(~(blanks & previous(blanks)))))
 
-        is_odd = (tokens.is_space & (previous(tokens.is_space) | ~is_any(tokens.signs, " "))) | (
-            tokens.signs < 1
-        )
-        return branch(tokens.any_irregular | tf.reduce_any(is_odd), clean, lambda: tokens)
+        odd_spaces = tokens.is_space & (previous(tokens.is_space) | ~is_any(tokens.signs, " "))
+        is_unclean = tokens.any_irregular | tf.reduce_any(odd_spaces | is_any(tokens.signs, "\0"))
+        return branch(is_unclean, clean, lambda: tokens)
 
     def _find_expressions(self, tokens: _Tokens) -> tuple[tf.Tensor, tf.Tensor]:
         """Take the longest expressions, from left to right.
