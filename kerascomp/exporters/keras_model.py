@@ -59,7 +59,7 @@ def write_tflite(model: keras.Model, path: Path) -> None:
         tflite.write_folder(model, {DEFAULT: signature(serve, texts=tflite.CODES)}, path)
     except ConverterError as error:
         raise KerascompError(_without_builtin_ops(model, str(error))) from error
-    pairs = {}
+    pairs: dict[str, tuple[np.ndarray, np.ndarray]] = {}
     for interface, caller in tflite.callers(path):
         try:
             answers = caller.predict(_TRIAL_TEXTS)

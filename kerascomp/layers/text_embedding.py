@@ -182,7 +182,7 @@ class TextEmbedding(keras.layers.Layer):
     @classmethod
     @float32_policy()
     def from_config(cls, config: dict[str, Any]) -> "TextEmbedding":
-        layers = {
+        layers: dict[str, Any] = {
             "word_vectors": WordVectors.from_config(config["word_vectors"]),
             "cutter": TextCutter(**config["cutter"]),
             "pooling": TextPooling(**config["pooling"]),

@@ -109,7 +109,8 @@ def median_costs(calls: Sequence[list[str]], ours: Embed, theirs: Embed) -> tupl
                 start, cpu = time.perf_counter(), time.process_time()
                 embed(call)
                 taken.append((time.perf_counter() - start, time.process_time() - cpu))
-    first, second = (Cost(*np.median(taken, axis=0), peak=0) for taken in times.values())
+    medians = [np.median(taken, axis=0) for taken in times.values()]
+    first, second = (Cost(seconds, cpu_seconds, peak=0) for seconds, cpu_seconds in medians)
     return first, second
 
 
