@@ -89,7 +89,7 @@ class TextEmbedding(keras.layers.Layer):
         return self._embed(stream.from_code_points(texts), tf.shape(texts)[0])
 
     def _embed(self, codes: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
-        words = self.cutter.cut(codes, self.word_vectors.lookup.folded)
+        words = self.cutter.cut(codes)
         numbers, examples = _distinct(words.hashes)
         vectors, scales, weights = self._look_up(words, examples)
 
@@ -132,7 +132,7 @@ class TextEmbedding(keras.layers.Layer):
         def guess() -> dict[str, tf.Tensor]:
             unknown = stream.places_of(is_unknown)
             # Words of a like length share a block, so that little of the work is padding.
-            sizes = tf.gather(words.sizes(), tf.gather(chosen, unknown))
+            sizes = tf.gather(words.ends - words.starts, tf.gather(chosen, unknown))
             unknown = tf.gather(unknown, tf.math.top_k(sizes, tf.size(sizes)).indices)
             answers = self._in_blocks(words, tf.gather(chosen, unknown))
             places = tf.math.unsorted_segment_sum(tf.range(tf.size(sizes)) + 1, unknown, tf.size(rows))

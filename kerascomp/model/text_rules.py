@@ -17,7 +17,7 @@ from kerascomp.model.schema import Model
 from kerascomp.vectors.folding import spellings
 
 # The kinds of characters. Each is written as a character, so that a regular expression can match them.
-LETTER, DIGIT, UNSPACED, SPACE, POINT, HYPHEN, OTHER = "a0u .-?"
+LETTER, DIGIT, UNSPACED, SPACE, POINT, OTHER = "a0u .?"
 WORD_KINDS = LETTER + DIGIT + UNSPACED
 CLASSIFIED_CODE_POINTS = 0x32400  # every later character is OTHER
 TOKEN = re.compile(r"(?:a|0(?:\.(?=0))?)+|.")  # on kinds; 1,5 and 3.0 stay whole
@@ -29,11 +29,6 @@ MAX_WORD = 64  # characters; a longer word of a text has no vector
 MIN_STEM, MIN_ENDING, MAX_ENDING = 3, 2, 5
 ENDING_MARKS = "*·"  # what follows these is always an ending
 ENDING_JOINERS = ENDING_MARKS + "/:_("  # what follows the others must be one of the table's endings
-
-# A word with a suspended hyphen shares the head of a later compound: Maschinen- und Anlagenführer.
-HEAD_DISTANCE = 10  # tokens between the two, at most
-MIN_PART, MAX_COMPOUND = 3, 32  # characters
-COMMON_ROWS = 50_000  # a head among these may complete a word that the table lacks
 
 # Thai, Lao, Myanmar, Khmer, kana and Han, which are written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff]")
@@ -60,7 +55,7 @@ def kind_of(code: int) -> str:
         return UNSPACED if code >= _FIRST_RARE_HAN or _UNSPACED.match(character) else LETTER
     if category == "N":
         return DIGIT
-    return SPACE if character.isspace() else {".": POINT, ",": POINT, "-": HYPHEN}.get(character, OTHER)
+    return SPACE if character.isspace() else POINT if character in ".," else OTHER
 
 
 def kinds_of(text: str) -> str:
@@ -125,7 +120,7 @@ class Expressions:
             return bool(self._model.vocabulary.find_keys([ending[1]])[0] < 0)
         if kinds[-1] in WORD_KINDS or key[-1] in "+#":
             return True
-        bare = key[: len(kinds.rstrip(POINT + HYPHEN + OTHER + SPACE))]
+        bare = key[: len(kinds.rstrip(POINT + OTHER + SPACE))]
         return not 0 <= self._model.vocabulary.find_keys([bare])[0] < index
 
 

@@ -3,27 +3,25 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress
 
 from kerascomp.model import text_rules as rules
 from kerascomp.model.schema import Model
-from kerascomp.model.text_rules import HYPHEN, SPACE, TOKEN, WORD_KINDS, Expressions, kinds_of
+from kerascomp.model.text_rules import SPACE, TOKEN, WORD_KINDS, Expressions, kinds_of
 from kerascomp.vectors.folding import typography
 
-_OPEN_END = re.compile(rf"(?<=[^{SPACE}]){HYPHEN}(?![{WORD_KINDS}])")  # on kinds
 # A short cut for the commonest chunks: one word, with punctuation that no expression has around it.
 _PLAIN_WORD = re.compile(r"\(?([0-9A-Za-zÀ-ÖØ-öø-ɏΑ-Ρα-ωЀ-ҁ]+)\)?[,;:]?")
 _JOINER = re.compile(rf"([{rules.ENDING_JOINERS}])-?")
 _AFTER_WORD = set(WORD_KINDS)
-_REMEMBERED = 16_384
 
 
 class Cutter:
     """Cuts texts into the words that a model can answer.
 
     From left to right, the longest expression in the table or the user's lists wins, and otherwise a run of
-    letters and digits is a word. Endings are dropped, and a word that ends in a hyphen is completed.
+    letters and digits is a word. Endings are dropped.
 
     Args:
         model: Supplies the expressions.
@@ -38,9 +36,6 @@ class Cutter:
         self._model, self._fold = model, model.vocabulary.fold
         self._endings = frozenset(endings)
         self._expressions = Expressions(model, self._endings)
-        # Chunks that depend on each other are cut anew in each new company, with the same questions.
-        self._in_table = lru_cache(_REMEMBERED)(self._expressions.in_table)
-        self._heads = lru_cache(_REMEMBERED)(self._find_heads)
 
     def cut(self, text: str) -> list[str]:
         """Return the text's words as they were typed, but without typesetting."""
@@ -49,30 +44,13 @@ class Cutter:
         text = " ".join(text.translate(typography()).split())
         kinds = kinds_of(text)
         edges = [*(token.start() for token in TOKEN.finditer(kinds)), len(text)]
-        spans = self._spans(text, kinds, edges)
-        words = [text[edges[first] : edges[stop]] for first, stop in spans]
-        open_ends = {found.start() for found in _OPEN_END.finditer(kinds)}
-        is_open = [edges[stop] in open_ends for _, stop in spans]
-        for place in (place for place, flag in enumerate(is_open) if flag):
-            stop = spans[place][1]
-            # In `Sofa- Ledergarnitur` the hyphen is a dash.
-            nearest = stop + 2 + (text[edges[stop] + 1 : edges[stop] + 2] == " ")
-            for later in range(place + 1, min(place + rules.HEAD_DISTANCE, len(spans))):
-                fits = 2 * rules.MIN_PART <= len(words[later]) <= rules.MAX_COMPOUND
-                if fits and not is_open[later] and nearest <= spans[later][0] < stop + rules.HEAD_DISTANCE:
-                    words[place] += self._head(words[place], words[later])
-                    break
-        return words
+        return [text[edges[first] : edges[stop]] for first, stop in self._spans(text, kinds, edges)]
 
-    def lookahead(self, chunk: str) -> int:
-        """Return how many later chunks, which are the stretches between spaces, can change this one's cut."""
-        chunk = chunk if chunk.isascii() else chunk.translate(typography())
-        if "-" in chunk and _OPEN_END.search(kinds_of(chunk)):
-            return rules.HEAD_DISTANCE // 2
-        return int(self._opens_phrase(chunk))
-
-    def _opens_phrase(self, chunk: str) -> bool:
-        return bool(self._phrase_links) and _last_token(self._fold(chunk)) in self._phrase_links
+    def opens_phrase(self, chunk: str) -> bool:
+        """Whether a phrase may go on after this chunk, which is a stretch between spaces."""
+        if not self._phrase_links:
+            return False
+        return _last_token(self._fold(chunk.translate(typography()))) in self._phrase_links
 
     @cached_property
     def _phrase_links(self) -> set[str]:
@@ -99,11 +77,11 @@ class Cutter:
         start, ends = edges[first], edges[first + 2 : first + rules.MAX_TOKENS + 1]
         blank = text.find(" ", start, ends[-1]) if ends else -1
         in_chunk = len(ends) if blank < 0 else bisect_right(ends, blank)
-        may_cross = blank > start and self._opens_phrase(text[start:blank])
-        keys = tuple(self._fold(text[start:end]) for end in (ends if may_cross else ends[:in_chunk]))
+        may_cross = blank > start and self.opens_phrase(text[start:blank])
+        keys = [self._fold(text[start:end]) for end in (ends if may_cross else ends[:in_chunk])]
         found = [place for place, key in enumerate(keys) if key in self._expressions.listed]
         if in_chunk:
-            found += compress(range(in_chunk), self._in_table(keys[:in_chunk]))
+            found += compress(range(in_chunk), self._expressions.in_table(keys[:in_chunk]))
         return first + 2 + max(found, default=-1)
 
     def _is_ending(self, text: str, edges: list[int], token: int) -> bool:
@@ -119,25 +97,6 @@ class Cutter:
             return False
         joiner = _JOINER.fullmatch(text, edges[stem + 1], edges[token])
         return joiner is not None and (joiner[1] in rules.ENDING_MARKS or self._fold(word) in self._endings)
-
-    def _head(self, word: str, compound: str) -> str:
-        """Return the longest last part of `compound` that completes `word`, or else the empty string."""
-        find_keys, fold = self._model.vocabulary.find_keys, self._fold
-        heads = self._heads(compound)
-        wholes = find_keys([fold(word + head) for head, _ in heads]).tolist() if heads else []
-        chosen = [head for (head, _), whole in zip(heads, wholes, strict=True) if whole >= 0]
-        chosen += [head for head, composable in heads if composable]
-        return chosen[0] if chosen else ""
-
-    def _find_heads(self, compound: str) -> list[tuple[str, bool]]:
-        """Return a word's last parts that the table has, and whether a composer may build on each."""
-        model, cuts = self._model, range(rules.MIN_PART, len(compound) - rules.MIN_PART + 1)
-        halves = [self._fold(half) for cut in cuts for half in (compound[:cut], compound[cut:])]
-        rests, heads = model.vocabulary.find_keys(halves).reshape(-1, 2).T
-        composable = (rests >= 0) & (model.table.rows[heads] < rules.COMMON_ROWS) & bool(model.composer)
-        return list(
-            compress(zip((compound[cut:] for cut in cuts), composable.tolist(), strict=True), heads >= 0)
-        )
 
 
 def _last_token(key: str) -> str:

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from kerascomp.runtime.cutting import Cutter
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_LINK = array("i", [-1]).tobytes()  # stands for a chunk whose words depend on the chunks after it
+_LINK = array("i", [-1]).tobytes()  # stands for a chunk after which a phrase may go on
 _MAX_CHUNKS, _MAX_CHUNK_LENGTH = 200_000, 200  # of what is remembered
 _BATCH_TEXTS, _BATCH_CHARACTERS = 2048, 200_000
 
@@ -33,10 +32,9 @@ class Numbering(dict[str, bytes]):
         self._cutter = cutter
         self._numbers: dict[str, int] = {}
         self._table = ChunkTable()
-        self._lookahead = lru_cache(_MAX_CHUNKS)(cutter.lookahead)
 
     def __missing__(self, chunk: str) -> bytes:
-        linked = " " not in chunk and self._cutter.lookahead(chunk)
+        linked = " " not in chunk and self._cutter.opens_phrase(chunk)
         packed = _LINK if linked else self._pack(chunk)
         if len(self) >= _MAX_CHUNKS:
             self.clear()
@@ -91,17 +89,15 @@ class Numbering(dict[str, bytes]):
         return [b"".join(map(self.__getitem__, stretch.split())) for stretch in stretches]
 
     def _number_linked(self, text: str) -> bytes:
-        """Cut chunks that depend on each other together."""
-        packed, group, lookahead = [], [], 0
+        """Cut the chunks that a phrase may span together."""
+        packed, group = [], list[str]()
         for chunk in text.split():
             alone = self[chunk]
-            if alone != _LINK and not lookahead:
+            if alone != _LINK and not group:
                 packed.append(alone)
                 continue
             group.append(chunk)
-            # A chunk of invisible characters vanishes, so one without words does not count.
-            lookahead = max(lookahead - bool(alone), self._lookahead(chunk) if alone == _LINK else 0)
-            if not lookahead:
+            if alone and alone != _LINK:  # a chunk without words may be invisible, and then ends no phrase
                 packed.append(self[" ".join(group)])
                 group = []
         if group:

@@ -54,9 +54,8 @@ PIECES += [*"    ---//**:()_.,'’&+#\n\t\0\xa0\xad\u200b\u200c\u2011\u3000😀\
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=24).map("".join)
 AWKWARD = [
     "Hoch- und Tiefbau, E-Mail-/Tiefbau; Hoch- Tiefbau",
-    "Hoch-",
     "Tiefbau Lehrer*innen Lehrer/-in Lehrer:innen New_York New York",
-    "Hoch- \xad \xad \xad \xad \xad \xad & Tiefbau",
+    "salt \xad \xad & pepper, m/w Haupt-",
     "weisse \u200b WARE weiße",
     "Ware salt & pepper Sofa-Bett 北京大学生 it. C++/C .NET it.NET (m/w/d) und und",
 ]
@@ -80,7 +79,7 @@ def sides(request):
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def cut(texts):
-        words = layer.cutter.cut(from_strings(texts), layer.word_vectors.lookup.folded)
+        words = layer.cutter.cut(from_strings(texts))
         return words.texts, words.letters(tf.range(tf.size(words.texts)))
 
     embed = tf.function(layer, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)

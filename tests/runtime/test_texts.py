@@ -47,8 +47,7 @@ def german():
         (["北京", "北京大学", "大学生"], "北京大学生在北京", "北京大学|生|在|北京"),
         (["living room", "New_York"], "Living\xa0 room, New York New_York", "Living room|New|York|New_York"),
         (["Lehrer", "Lehrer*innen"], "Lehrer*innen 5*10", "Lehrer|5|10"),
-        (["bau", "Hochbau"], "Hoch- und Tiefbau, Hoch-/Tiefbau", "Hochbau|und|Tiefbau|Hochbau|Tiefbau"),
-        (["bau", "Hochbau"], "Hoch- Tiefbau", "Hoch|Tiefbau"),
+        (["bau", "Hochbau"], "Hoch- und Tiefbau, Hoch-/Tiefbau", "Hoch|und|Tiefbau|Hoch|Tiefbau"),
         (["x"], "Sofa\ud800Tisch\0Bett 😀 !?", "Sofa|Tisch|Bett"),
     ],
 )
@@ -66,11 +65,6 @@ def test_a_tables_own_endings_are_dropped_but_not_the_heads_of_its_compounds(ger
     text = "Maurer/in Maurer/-innen Maurer(in) Maurer:innen Stadt/Land wohnung/haus Größe:M innen"
     expected = ["Maurer"] * 4 + ["Stadt", "Land", "wohnung", "haus", "Größe", "M", "innen"]
     assert german.text_encoder.cut(text) == expected
-
-
-def test_a_composer_completes_words_that_the_table_lacks(composed):
-    assert composed.lookup("Sofatisch").sources == ["composed"]
-    assert cosine(composed, "Sofa- und Gartentisch", "Sofatisch und Gartentisch") > 0.999
 
 
 def test_a_listed_word_is_found_under_its_hyphenated_spelling(complete):

@@ -1,6 +1,6 @@
 """Cuts texts into words without string ops. `runtime.cutting` does the same in Python."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from kerascomp.layers.core.folding import Folding
 from kerascomp.layers.core.hash_index import HashIndex
-from kerascomp.layers.core.subset import branch, on_rows
+from kerascomp.layers.core.subset import branch
 from kerascomp.layers.text.characters import Characters, cleaning
 from kerascomp.layers.text.stream import (
     SpanHashes,
@@ -26,42 +26,28 @@ from kerascomp.layers.text.stream import (
 from kerascomp.model import text_rules as rules
 from kerascomp.model.pooling import ALPHABETS, key_hashes
 from kerascomp.model.schema import Model
-from kerascomp.model.text_rules import DIGIT, HYPHEN, LETTER, POINT, SPACE, WORD_KINDS, Expressions
+from kerascomp.model.text_rules import DIGIT, LETTER, POINT, SPACE, WORD_KINDS, Expressions
 from kerascomp.vectors.hashing import POWERS
-
-RowsOf = Callable[[tf.Tensor], tf.Tensor]  # from the hashes of folded words to their table rows, or -1
 
 _PAIR = POWERS[rules.MAX_WORD]  # multiplies the second of two tokens' hashes, to make one of them
 
 
 class Words(NamedTuple):
-    """A batch's words, in order. The first is a blank of text -1, which keeps every tensor from being empty.
-
-    Each is a stretch of `codes`, which the head of a later compound may follow.
-    """
+    """A batch's words, in order. The first is a blank of text -1, so that no tensor is empty."""
 
     codes: tf.Tensor  # int32 [characters]: the stream, without typesetting
+    starts: tf.Tensor  # int32 [words]: where each lies in it
+    ends: tf.Tensor
     texts: tf.Tensor  # int32 [words]: the text that each belongs to
     hashes: tf.Tensor  # int64 [words]: of each word as it is written
     keys: tf.Tensor  # int64 [words]: the hash of each word once folded
     is_letter: tf.Tensor  # bool [words]: a single letter, or one before a slash
-    starts: tf.Tensor
-    ends: tf.Tensor
-    head_starts: tf.Tensor
-    head_ends: tf.Tensor
-
-    def sizes(self) -> tf.Tensor:
-        return self.ends - self.starts + self.head_ends - self.head_starts
 
     def letters(self, chosen: tf.Tensor) -> tf.Tensor:
         """Return some words as padded code points."""
-        spans = (self.starts, self.ends, self.head_starts, self.head_ends)
-        starts, ends, head_starts, head_ends = (tf.expand_dims(tf.gather(side, chosen), 1) for side in spans)
-        sizes = ends - starts + head_ends - head_starts
-        columns = tf.range(tf.maximum(tf.reduce_max(sizes), 2))
-        places = starts + columns
-        places = places + masked(head_starts - ends, places >= ends)
-        return masked(at(self.codes, places), columns < sizes)
+        starts, ends = (tf.expand_dims(tf.gather(side, chosen), 1) for side in (self.starts, self.ends))
+        places = starts + tf.range(tf.maximum(tf.reduce_max(ends - starts), 2))
+        return masked(tf.gather(self.codes, tf.minimum(places, ends)), places < ends)
 
 
 class _Tokens(NamedTuple):
@@ -80,6 +66,17 @@ class _Tokens(NamedTuple):
     is_space: tf.Tensor
 
 
+class _Candidates(NamedTuple):
+    """For each token, the word that starts with it. The fields are those of `Words`."""
+
+    codes: tf.Tensor
+    starts: tf.Tensor
+    ends: tf.Tensor
+    keys: tf.Tensor
+    is_letter: tf.Tensor
+    is_kept: tf.Tensor  # whether the text has that word
+
+
 class TextCutter(keras.layers.Layer):
     """Cuts a stream of texts into `Words`, with the same results as `runtime.cutting.Cutter`.
 
@@ -91,7 +88,6 @@ class TextCutter(keras.layers.Layer):
         expressions: How many words of several tokens are kept whole.
         openings: How many distinct pairs of tokens those start with.
         endings: How many common endings the table has.
-        composes: Whether the model has a composer.
     """
 
     def __init__(
@@ -101,15 +97,10 @@ class TextCutter(keras.layers.Layer):
         expressions: int,
         openings: int,
         endings: int,
-        composes: bool,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.characters, self.cleaning, self.composes = (
-            Characters(**characters),
-            Folding(**cleaning),
-            composes,
-        )
+        self.characters, self.cleaning = Characters(**characters), Folding(**cleaning)
         self.expressions, self.openings = HashIndex(expressions), HashIndex(openings)
         self.endings = HashIndex(endings)
         self.built = True
@@ -126,7 +117,7 @@ class TextCutter(keras.layers.Layer):
         openings = np.unique(key_hashes(firsts) + key_hashes(seconds) * _PAIR)
         characters, cleaner = Characters.of(model.characters), Folding.of(cleaning())
         sizes = len(keys), len(openings), len(endings)
-        layer = cls(characters.arguments, cleaner.arguments, *sizes, model.composer is not None)
+        layer = cls(characters.arguments, cleaner.arguments, *sizes)
         layer.characters.set_weights(characters.get_weights())
         layer.cleaning.set_weights(cleaner.get_weights())
         # An expression's value says whether it may cross a space.
@@ -140,23 +131,25 @@ class TextCutter(keras.layers.Layer):
         """The constructor's arguments."""
         sizes = {name: getattr(self, name).count for name in ("expressions", "openings", "endings")}
         tables = {"characters": dict(self.characters.arguments), "cleaning": self.cleaning.arguments}
-        return tables | sizes | {"composes": self.composes}
+        return tables | sizes
 
-    def cut(self, codes: tf.Tensor, rows_of: RowsOf) -> Words:
+    def cut(self, codes: tf.Tensor) -> Words:
         """Return the words of a stream. One of over `MAX_WORD` characters is left out."""
         tokens = self._tokens(codes)
         sizes = tokens.ends - tokens.starts
-        chosen = _with_blank(tokens.is_word & (sizes <= rules.MAX_WORD))
-        starts, ends = tf.gather(tokens.starts, chosen), tf.gather(tokens.ends, chosen)
-        hashes, keys = _as_written(codes)(starts, ends), tf.gather(tokens.keys, chosen)
-        texts = text_numbers(codes, starts)
-        plain = Words(codes, texts, hashes, keys, _is_letter(hashes), starts, ends, ends, ends)
+        plain = _Candidates(
+            codes, tokens.starts, tokens.ends, tokens.keys, _are_letters(tokens), tokens.is_word
+        )
+        after_stem = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS) & (sizes[:-2] >= rules.MIN_STEM)
+        may_have_ending = tf.reduce_any(after_stem & (sizes[2:] <= rules.MAX_ENDING))
+        is_special = may_have_ending | tf.reduce_any(self._open_expressions(tokens))
+        found = branch(is_special, lambda: self._by_all_rules(self._cleaned(tokens)), lambda: plain)
 
-        # An ending or a suspended hyphen needs a sign between a word and a short token.
-        joins = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS + "-") & ~tokens.is_space[:-2]
-        special = tf.reduce_any(joins & (sizes[2:] <= rules.MAX_ENDING))
-        special |= tf.reduce_any(self._open_expressions(tokens))
-        return branch(special, lambda: self._by_all_rules(self._cleaned(tokens), rows_of), lambda: plain)
+        chosen = _with_blank(found.is_kept & (found.ends - found.starts <= rules.MAX_WORD))
+        starts, ends, keys, is_letter = (tf.gather(column, chosen) for column in found[1:-1])
+        written = SpanHashes.of(tf.cast(found.codes, tf.int64), counts_before(found.codes >= 0))
+        texts = text_numbers(found.codes, starts)
+        return Words(found.codes, starts, ends, texts, written(starts, ends), keys, is_letter)
 
     def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
         """Return which tokens, but the last, may start an expression with the next one."""
@@ -184,24 +177,13 @@ class TextCutter(keras.layers.Layer):
             is_space=is_any(kinds, SPACE),
         )
 
-    def _by_all_rules(self, tokens: _Tokens, rows_of: RowsOf) -> Words:
-        codes = tokens.codes
+    def _by_all_rules(self, tokens: _Tokens) -> _Candidates:
         joined, is_inside = self._find_expressions(tokens)
-        firsts = _with_blank((joined > 0) | (tokens.is_word & ~is_inside & ~self._are_endings(tokens)))
-        stops = firsts + 1 + tf.gather(joined, firsts)
-        starts, ends = tf.gather(tokens.edges, firsts), tf.gather(tokens.edges, stops)
-        texts = text_numbers(codes, starts)
-
-        head_starts, head_ends = self._heads(tokens, texts, firsts, stops, rows_of)
-        hashes, keys = (
-            spans.joined(starts, ends, spans(head_starts, head_ends))
-            for spans in (_as_written(codes), tokens.folded)
-        )
-        before_slash = is_any(tf.gather(codes, starts + 1), "/") & (ends > starts + 1)
-        is_letter = _is_letter(tf.where(before_slash, tf.cast(tf.gather(codes, starts), tf.int64), hashes))
-        words = Words(codes, texts, hashes, keys, is_letter, starts, ends, head_starts, head_ends)
-        short = places_of(words.sizes() <= rules.MAX_WORD)
-        return Words(codes, *(tf.gather(column, short) for column in words[1:]))
+        ends = tf.gather(tokens.ends, tf.range(tf.size(joined)) + joined)
+        is_letter = _are_letters(tokens) & ((joined < 1) | following(is_any(tokens.signs, "/")))
+        is_kept = (joined > 0) | (tokens.is_word & ~is_inside & ~self._are_endings(tokens))
+        keys = tokens.folded(tokens.starts, ends)
+        return _Candidates(tokens.codes, tokens.starts, ends, keys, is_letter, is_kept)
 
     def _cleaned(self, tokens: _Tokens) -> _Tokens:
         """Undo typesetting, and leave one blank for each run of white space."""
@@ -250,67 +232,18 @@ class TextCutter(keras.layers.Layer):
         fits &= at(sizes, joiners - 1) >= rules.MIN_STEM
         return fits & ((is_any(marks, rules.ENDING_JOINERS) & is_common) | is_any(marks, rules.ENDING_MARKS))
 
-    def _heads(
-        self, tokens: _Tokens, texts: tf.Tensor, firsts: tf.Tensor, stops: tf.Tensor, rows_of: RowsOf
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return where the head that completes each word starts and ends. Both are 0 for most words."""
-        is_suspended = is_any(tokens.kinds, HYPHEN) & ~following(tokens.is_word)
-        is_open = tf.gather(tf.concat([is_suspended, [False]], axis=0), stops)
-
-        def complete(words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            words, count = tf.expand_dims(words, 1), tf.size(firsts)
-            starts, ends = tf.gather(tokens.edges, firsts), tf.gather(tokens.edges, stops)
-            sizes = ends - starts
-            has_head = ~is_open & (sizes >= 2 * rules.MIN_PART) & (sizes <= rules.MAX_COMPOUND)
-            later = words + np.arange(1, rules.HEAD_DISTANCE, dtype=np.int32)
-            distances = at(firsts, later) - at(stops, words)
-            nearest = 2 + tf.cast(at(tokens.is_space, at(stops, words) + 1), tf.int32)
-            fits = (distances >= nearest) & (distances < rules.HEAD_DISTANCE) & at(has_head, later)
-            fits &= tf.equal(at(texts, later), at(texts, words))
-            compounds = tf.reduce_min(tf.where(fits, later, count), axis=1, keepdims=True)
-            lasts = tf.where(compounds < count, at(ends, compounds), 0)
-            spans = at(starts, words), at(ends, words), at(starts, compounds), lasts
-            cuts = self._best_cuts(tokens.folded, *spans, rows_of)
-            return cuts, lasts[:, 0] * tf.minimum(cuts, 1)
-
-        nothing = firsts - firsts
-        return on_rows(is_open, complete, [tf.range(tf.size(firsts))], (nothing, nothing))
-
-    def _best_cuts(
-        self,
-        keys: SpanHashes,
-        starts: tf.Tensor,
-        ends: tf.Tensor,
-        firsts: tf.Tensor,
-        lasts: tf.Tensor,
-        rows_of: RowsOf,
-    ) -> tf.Tensor:
-        """Return where to cut the compounds, from `firsts` to `lasts`, to complete the words; or else 0."""
-        offsets = np.arange(rules.MIN_PART, rules.MAX_COMPOUND, dtype=np.int32)
-        cuts = tf.minimum(firsts + offsets, lasts)
-        heads = keys(cuts, lasts)
-        rows = rows_of(heads)
-        grades = 2 * tf.cast(rows_of(keys.joined(starts, ends, heads)) >= 0, tf.int32)
-        if self.composes:
-            composable = (rows < rules.COMMON_ROWS) & (rows_of(keys(firsts, cuts)) >= 0)
-            grades = tf.maximum(grades, tf.cast(composable, tf.int32))
-        grades *= tf.cast((rows >= 0) & (cuts <= lasts - rules.MIN_PART), tf.int32)
-        best = tf.reduce_max(grades * rules.MAX_COMPOUND - offsets, axis=1)  # of equal grades, the first
-        return (firsts[:, 0] + -best % rules.MAX_COMPOUND) * tf.cast(best > 0, tf.int32)
-
 
 def _with_blank(chosen: tf.Tensor) -> tf.Tensor:
     """Return the chosen tokens' numbers, after that of the blank which starts the stream."""
     return places_of(tf.concat([[True], chosen[1:]], axis=0))
 
 
-def _as_written(codes: tf.Tensor) -> SpanHashes:
-    return SpanHashes.of(tf.cast(codes, tf.int64), counts_before(codes >= 0))
-
-
-def _is_letter(hashes: tf.Tensor) -> tf.Tensor:
-    """A single character's hash is its code point."""
-    return (hashes >= ALPHABETS.start) & (hashes < ALPHABETS.stop)
+def _are_letters(tokens: _Tokens) -> tf.Tensor:
+    return (
+        (tokens.ends - tokens.starts < 2)
+        & (tokens.signs >= ALPHABETS.start)
+        & (tokens.signs < ALPHABETS.stop)
+    )
 
 
 def _reached(nexts: tf.Tensor) -> tf.Tensor:

@@ -86,11 +86,6 @@ class SpanHashes(NamedTuple):
         scale = _power(INVERSE_POWERS[1], tf.gather(self.offsets, starts))
         return (tf.gather(self.sums, ends) - tf.gather(self.sums, starts)) * scale
 
-    def joined(self, starts: tf.Tensor, ends: tf.Tensor, rest: tf.Tensor) -> tf.Tensor:
-        """Return the hashes of stretches that go on with the words whose hashes are `rest`."""
-        sizes = tf.gather(self.offsets, ends) - tf.gather(self.offsets, starts)
-        return self(starts, ends) + rest * _power(POWERS[1], sizes)
-
 
 def _power(base: np.int64, exponents: tf.Tensor) -> tf.Tensor:
     low = np.cumprod(np.r_[1, np.full(_DIGIT, base)])
