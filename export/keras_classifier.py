@@ -19,8 +19,9 @@ import kerascomp
 from kerascomp.layers import TextEmbedding
 
 HELD_OUT = 0.2  # of the rows, where there is no test file
-EPOCHS, BATCH, RATE = 3, 128, 0.02
-MIN_EXAMPLES, WORD_DROPOUT = 15_000, 0.2
+EPOCHS, BATCH, RATE = 3, 128, 0.03
+MIN_EXAMPLES = 15_000
+WORD_DROPOUT, TYPOS = 0.15, 0.4  # the shares of a copy's words that are left out, and mistyped
 
 
 def read(path: Path, text: str, label: str) -> list[tuple[str, str]]:
@@ -33,11 +34,23 @@ def read(path: Path, text: str, label: str) -> list[tuple[str, str]]:
 
 
 def filled_up(texts: list[str], targets: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Add copies of a small set's texts that lack some words, so that no one word decides."""
+    """Add copies of a small set's texts with words left out or mistyped, so that no one word decides."""
     random = np.random.default_rng(0)
+
+    def mistyped(word: str, letters: str) -> str:
+        if len(word) < 4 or random.random() > TYPOS:
+            return word
+        at, letter = random.integers(len(word)), letters[random.integers(len(letters))]
+        here, following, rest = word[at], word[at + 1 : at + 2], word[at + 2 :]
+        slips = [following, letter + following, letter + here + following, following + here]
+        return word[:at] + slips[random.integers(len(slips))] + rest
+
+    def copy(text: str) -> str:
+        words = text.split()
+        return " ".join(mistyped(word, "".join(words)) for word in words if random.random() > WORD_DROPOUT)
+
     copied = np.arange(max(MIN_EXAMPLES - len(texts), 0)) % len(texts)
-    copies = [" ".join(w for w in texts[row].split() if random.random() > WORD_DROPOUT) for row in copied]
-    return texts + copies, np.r_[targets, targets[copied]]
+    return texts + [copy(texts[row]) for row in copied], np.r_[targets, targets[copied]]
 
 
 def train(embedding: keras.Layer, texts: list[str], targets: np.ndarray) -> keras.Model:
@@ -49,7 +62,8 @@ def train(embedding: keras.Layer, texts: list[str], targets: np.ndarray) -> kera
     head = keras.Sequential(
         [keras.layers.Dense(int(targets.max()) + 1, "softmax", kernel_initializer="zeros")]
     )
-    head.compile(keras.optimizers.Adam(RATE), "sparse_categorical_crossentropy")
+    rate = keras.optimizers.schedules.PolynomialDecay(RATE, EPOCHS * len(texts) // BATCH, 0)
+    head.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
     head.fit(vectors, targets, batch_size=BATCH, epochs=EPOCHS, verbose=0)
     return keras.Sequential([keras.Input((), dtype="string"), embedding, *head.layers])
 

@@ -35,20 +35,15 @@ _LONG_WORD = re.compile(r"[A-Za-z]{4,}")
 _TIMED = 300  # queries
 
 
-def with_typos(texts: list[str]) -> list[str]:
-    """Give one edit to as many words of four letters or more as make half of each text's words."""
-    random, changed = np.random.default_rng(0), []
+def with_typos(texts: list[str], share: float) -> list[str]:
+    """Give one random edit to this share of the words that have four letters or more."""
+    random = np.random.default_rng(0)
 
     def mistype(word: re.Match) -> str:
-        return misspell([word[0]], two_edits=0, seed=int(random.integers(2**31)))[0]
+        seed = int(random.integers(2**31))
+        return misspell([word[0]], two_edits=0, seed=seed)[0] if random.random() < share else word[0]
 
-    for number, text in enumerate(texts):
-        words = text.split()
-        long = [place for place, word in enumerate(words) if _LONG_WORD.search(word)]
-        for place in random.permutation(long)[: (len(words) + number % 2) // 2]:
-            words[place] = _LONG_WORD.sub(mistype, words[place], 1)
-        changed.append(" ".join(words))
-    return changed
+    return [_LONG_WORD.sub(mistype, text) for text in texts]
 
 
 def stock_keras(texts: list[str], targets: np.ndarray) -> Predict:
@@ -85,11 +80,14 @@ def main(data: Path, models: tuple[str, ...], ship: bool, baselines: bool) -> No
     )
     queries, expected = read_column(asked, "query"), np.searchsorted(labels, read_column(asked, "id"))
     del queries[::3]
-    expected, typed = np.delete(expected, np.s_[::3]), with_typos(queries)
-    rows = [["", "accuracy", "with typos", "MB", "speed against MiniLM"]]
+    expected, versions = (
+        np.delete(expected, np.s_[::3]),
+        [with_typos(queries, share) for share in (0, 0.5, 1)],
+    )
+    rows = [["", "accuracy", "half mistyped", "all mistyped", "MB", "speed against MiniLM"]]
 
     def score(name: str, predict: Predict, size: str = "", speed: str = "") -> None:
-        shares = [np.mean(predict(each).argmax(axis=1) == expected) for each in (queries, typed)]
+        shares = [np.mean(predict(each).argmax(axis=1) == expected) for each in versions]
         rows.append([name, *(f"{share:.3f}" for share in shares), size, speed])
 
     for name, train in [("stock Keras", stock_keras), ("letter TF-IDF", letter_tf_idf)] * baselines:

@@ -79,8 +79,8 @@ def test_a_query_counts_as_known_only_if_the_table_has_all_its_words(composed):
     assert texts.split_by_coverage(composed, queries) == (queries[:1], queries[1:])
 
 
-def test_half_the_words_get_a_typo():
-    text = "where have my transfers gone to"
-    changed = [sum(map(str.__ne__, text.split(), typed.split())) for typed in with_typos([text] * 50)]
-    assert max(changed) == 3
-    assert np.mean(changed) > 2.6  # an edit may happen to leave a word as it was
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_a_share_of_the_long_words_get_a_typo(share):
+    words = np.array([text.split() for text in with_typos(["my transfer"] * 400, share)])
+    assert (words[:, 0] == "my").all()
+    assert np.mean(words[:, 1] != "transfer") == pytest.approx(share, abs=0.1)  # an edit may change nothing
