@@ -5,6 +5,7 @@ MAX_LENGTH = 64  # of a key that is split or spelled; the work grows with its sq
 MAX_PARTS = 6
 SEPARATOR_BONUS = 4.0  # added to the log odds of a cut at a separator
 SPLIT_THRESHOLD = -1.3  # the log odds that a split must pass
+FREQUENT = 30_000  # the rank up to which a word is in everyday use
 ZIPF_OFFSET = 100  # a word's frequency is taken to be 1 / (its rank + this)
 LONGEST_ENDING, SHORTEST_STEM = 5, 4
 ENDING_CONTEXT = 2  # how many of a stem's last letters decide which endings it takes

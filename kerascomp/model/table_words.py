@@ -14,9 +14,8 @@ _WORD = re.compile(rf"{_LETTER}+(?:[{SEPARATORS}]{_LETTER}+)*")
 _SAMPLE = 20_000  # words or pairs, enough for a mean or a quantile
 _BLOCK = 4096  # rows that stay in the processor's cache
 _SECOND_CASE = 20  # a key's second word counts unless it is this many times rarer than the first
-
-# Added to a rank before ranks are compared, since the order of the very first words says little.
-RANK_OFFSET = 1000
+_RANK_OFFSET = 1000  # added to a rank, since the order of the very first words says little
+_TYPICAL = 0.05  # how far down a table the typical part of a compound lies
 
 has_digit = re.compile("[0-9]").search
 
@@ -33,6 +32,7 @@ class TableWords:
         variants: For each key that is a plain word, its most frequent word or two (`essen`, `Essen`).
         wholes: The words that may have parts or endings, one for each key.
         ranks: Each word's rank within its language.
+        rarities: The log of how many times rarer each word is than a typical part of a compound.
         borrowed: For each word, whether it shares a more frequent word's row, as in a pruned table.
         chance: The cosine that one random pair in ten exceeds.
         related: The cosine from which two words are taken to share their meaning.
@@ -49,7 +49,9 @@ class TableWords:
         self.capitalised = np.array([word[:1].isupper() for word in table.words])
         self.borrowed = np.ones(len(keys), bool)
         self.borrowed[table.first_words()] = False
-        self.frequency_bonus = -0.02 * np.log((np.arange(len(keys)) + 1000) / (len(keys) / 20 + 1000))
+        self.rarities = np.log(self.ranks + _RANK_OFFSET) - np.log(
+            len(keys) * _TYPICAL / self.languages + _RANK_OFFSET
+        )
 
         pairs = np.random.default_rng(0).choice(self.wholes or [0], (2, _SAMPLE))
         self.chance = float(np.quantile(self.agreement(*pairs), 0.9))
@@ -103,6 +105,6 @@ def _variants(keys: list[str], usable: np.ndarray) -> dict[str, list[int]]:
         if found is None:
             if len(key) <= MAX_LENGTH and _WORD.fullmatch(key):
                 variants[key] = [word]
-        elif len(found) == 1 and word < _SECOND_CASE * (found[0] + RANK_OFFSET / 2):
+        elif len(found) == 1 and word < _SECOND_CASE * (found[0] + _RANK_OFFSET / 2):
             found.append(word)
     return variants

@@ -9,20 +9,22 @@ import tensorflow as tf
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, word_hashes
 from kerascomp.layers.unknown.shapes import column
-from kerascomp.layers.unknown.speller import log_frequency
+from kerascomp.layers.unknown.speller import Speller, Spelling, log_frequency
 from kerascomp.layers.unknown.splitter import HEAD, MODIFIER, Halves, Split, Splitter
 from kerascomp.layers.unknown.typo_index import Match, TypoIndex
+from kerascomp.model.constants import FREQUENT
 
 _SPANS = 5  # the whole word, what follows its two likeliest modifiers, and what precedes its likeliest head
-_SHORTEST_PART = 4
+_SHORTEST_PART, _SHORTEST_REST = 4, 3  # letters: of a part that is corrected, and of the rest of its word
+_PER_LETTER = 0.5  # a longer rest is seldom there by chance, and leaves less to correct
+_LONG_WORD = 8  # letters; a shorter word often looks like an inflection by chance
 _NEVER = -1e4
 _MAX_COST = 24.0  # about four edits: a word that is further away is no match, however unlikely its rivals
 _LARGE_TABLE = 400_000  # words, from which a table lacks few that are in use
-_DOUBT = 0.6  # how fast doubt fades, as a typo loses by more
 _CLOSE = 8.0  # how far a typo may lose and still be the runner-up
 
 # The weights that older models lack, at the values that give their answers.
-_BEFORE_FORMAT_3 = {"clear_ending": -_NEVER, "clear_many": -_NEVER}
+_BEFORE_FORMAT_3 = {"oddity": 0.0, "doubt": 0.6, "clear_many": -_NEVER, "clear_ending": -_NEVER}
 
 
 class Correction(NamedTuple):
@@ -48,12 +50,14 @@ class Corrector(keras.layers.Layer):
     f is a word's frequency, and `cost` is −log P(the edits). The caps say that a word whose parts are very
     frequent would be in the table, if it were in use. A typo loses `last` if the last letter is wrong, which
     rather suggests another ending, and more the smaller the table is, which then lacks many right words.
+    A new word loses `oddity` times what its word odds fall short of its nearest word's.
 
     Args:
         index: The sizes of its `TypoIndex`.
         protected: The number of words that are never corrected.
-        weights: The numbers named above; and `clear`, the splitter's score from which a compound is taken
-            as it stands.
+        weights: The numbers named above; `doubt`, how fast that fades as a typo loses by more; and those from
+            which a word is taken as it stands, at no cost: the splitter's score `clear`, or `clear_many` for
+            more than two parts, and log P(ending | stem) `clear_ending`.
     """
 
     def __init__(self, index: dict[str, int], protected: int, weights: dict[str, float]) -> None:
@@ -62,18 +66,23 @@ class Corrector(keras.layers.Layer):
         self.scale = _BEFORE_FORMAT_3 | weights
         self.built = True
 
-    def doubts(self, split: Split, keys: tf.Tensor) -> tf.Tensor:
+    def doubts(self, split: Split) -> tf.Tensor:
         """Return bool [n]: whether a split is so weak that the word may rather be a typo."""
         return split.score < tf.where(split.parts[:, 2] >= 0, self.scale["clear_many"], self.scale["clear"])
+
+    def is_inflection(self, keys: tf.Tensor, spelling: Spelling) -> tf.Tensor:
+        """Return bool [n]: whether a word is clearly an inflection. A rare stem may itself be a typo."""
+        is_usual = spelling.inflection - log_frequency(spelling.nearest) > self.scale["clear_ending"]
+        return is_usual & (spelling.nearest < FREQUENT) & (lengths(keys) >= _LONG_WORD)
 
     def correct(
         self,
         keys: tf.Tensor,
         split: Split,
         halves: Halves,
-        inflection: tf.Tensor,
-        word_odds: tf.Tensor,
+        spelling: Spelling,
         splitter: Splitter,
+        speller: Speller,
         limit: Any,
     ) -> Correction:
         """Correct the words that are likelier as typos than as anything else.
@@ -82,9 +91,9 @@ class Corrector(keras.layers.Layer):
             keys: Folded words, as padded code points [n, length] with two columns to spare.
             split: Their splits as they stand.
             halves: What the splitter saw of their halves.
-            inflection: [n]: the log probability that `Speller.nearest` gives.
-            word_odds: [n]: what `Speller.word_odds` gives.
+            spelling: What the speller said of them.
             splitter: Splits the corrected words.
+            speller: Weighs their letters.
             limit: Only the table's first so many words count.
         """
         scale, count = self.scale, tf.shape(keys)[0]
@@ -99,16 +108,19 @@ class Corrector(keras.layers.Layer):
         scores -= tf.maximum(tf.math.log(_LARGE_TABLE / tf.cast(limit, tf.float32)), 0.0)
         best = tf.argmax(scores, axis=1, output_type=tf.int32) + _SPANS * tf.range(count)
 
-        size = tf.cast(lengths(keys), tf.float32)
+        size, word_odds = tf.cast(lengths(keys), tf.float32), spelling.word_odds
         new = scale["letters"] * tf.maximum(word_odds, 0.0) - scale["length"] * size + scale["new"]
+        if scale["oddity"]:
+            shortfall = speller.word_odds(tries[::_SPANS]) - word_odds
+            new -= scale["oddity"] * shortfall * tf.cast(match.costs[::_SPANS] < _MAX_COST, tf.float32)
         new = tf.maximum(new, tf.where(word_odds > 0, scale["floor"], _NEVER))
-        inflection = tf.minimum(inflection, scale["ending_cap"]) + scale["ending"]
+        inflection = tf.minimum(spelling.inflection, scale["ending_cap"]) + scale["ending"]
         rival = tf.maximum(tf.maximum(new, inflection), self._compound(split))
         allowed = self.protected(word_hashes(keys)) < 0
         is_typo = allowed & (tf.reduce_max(scores, axis=1) > rival) & (tf.gather(match.costs, best) > 0)
         margin = tf.where(allowed, scores[:, 0] - rival, _NEVER)
         runner_up = tf.where((margin > -_CLOSE) & (scores[:, 0] > inflection), match.words[::_SPANS], -1)
-        doubt = tf.exp(_DOUBT * tf.minimum(margin, 0.0))
+        doubt = tf.exp(scale["doubt"] * tf.minimum(margin, 0.0))
 
         # A corrected compound may be a word too rare for the index. A form is that word only if it stands for
         # it in both roles, and not for a shorter one.
@@ -150,10 +162,13 @@ def _last_letter(keys: tf.Tensor) -> tf.Tensor:
 def _spans(size: tf.Tensor, halves: Halves) -> tuple[tf.Tensor, tf.Tensor]:
     """Return the starts and stops, [n, _SPANS], of the stretches that may hold a typo. Some are empty."""
     cuts = tf.range(tf.shape(halves.head_scores)[1])
-    # A longer part is seldom there by chance, and leaves less to correct.
-    lean = 0.5 * tf.cast(cuts, tf.float32)
-    fronts = tf.where((cuts >= 3) & (size - cuts >= _SHORTEST_PART), halves.modifier_scores + lean, _NEVER)
-    backs = tf.where((cuts >= _SHORTEST_PART) & (size - cuts >= 3), halves.head_scores - lean, _NEVER)
+    lean = _PER_LETTER * tf.cast(cuts, tf.float32)
+    fronts = tf.where(
+        (cuts >= _SHORTEST_REST) & (size - cuts >= _SHORTEST_PART), halves.modifier_scores + lean, _NEVER
+    )
+    backs = tf.where(
+        (cuts >= _SHORTEST_PART) & (size - cuts >= _SHORTEST_REST), halves.head_scores - lean, _NEVER
+    )
     modifiers = tf.math.top_k(fronts, 2)
     after = tf.where(modifiers.values > _NEVER / 2, modifiers.indices, size)
     head = column(tf.argmax(backs, axis=1, output_type=tf.int32))

@@ -1,6 +1,6 @@
 """What the letters say of a word that is no compound: an inflection, a new word, or noise."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -19,6 +19,14 @@ ANY_STEM = 1  # added to the hash of an ending that is stored without its stem's
 _FAR = 1e12
 # A word that lacks so many last letters must be so many times more frequent than one that lacks any one.
 _CUT_OFF = {2: 30.0, 3: 300.0}
+
+
+class Spelling(NamedTuple):
+    """What the letters say of n words."""
+
+    nearest: tf.Tensor  # int32 [n]: the word's stem, or else a word that is spelled like it, or -1
+    inflection: tf.Tensor  # float32 [n]: log f(stem) + log P(ending | stem), which is far below 0 without one
+    word_odds: tf.Tensor  # float32 [n]: see `Speller.word_odds`
 
 
 def log_frequency(words: tf.Tensor) -> tf.Tensor:
@@ -63,6 +71,10 @@ class Speller(keras.layers.Layer):
         indexes = {"trigrams": self.trigrams, "typos": self.typos, "endings": self.endings}
         return {name: index.count for name, index in indexes.items() if index is not None}
 
+    def read(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> Spelling:
+        """Say what folded words are, given the splitter's forms of the table's first `limit` words."""
+        return Spelling(*self.nearest(keys, splitter, limit), self.word_odds(keys))
+
     def word_odds(self, keys: tf.Tensor) -> tf.Tensor:
         """float32 [n]: the log odds that these letters are a word, against random ones."""
         hashes = gram_hashes(keys, [3])
@@ -88,15 +100,15 @@ class Speller(keras.layers.Layer):
         best = tf.argmax(scores, axis=1, output_type=tf.int32)
         return tf.gather(stems, best, batch_dims=1), tf.reduce_max(scores, axis=1)
 
-    def nearest(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> tuple[tf.Tensor, tf.Tensor | None]:
+    def nearest(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> tuple[tf.Tensor, tf.Tensor]:
         """Return each word's stem, or else the most frequent word that is a letter or a short ending away.
 
         Returns:
-            Those words [n], or -1; and, if there are `endings`, the log probability of being an inflection.
+            Those words [n], or -1; and the log probability of being an inflection.
         """
         similar = self._similar(keys, splitter, limit)
         if self.endings is None:
-            return similar, None
+            return similar, tf.fill(tf.shape(similar), -_FAR)
         stems, scores = self._stem(keys, splitter, limit)
         return tf.where(stems >= 0, stems, similar), scores
 

@@ -14,7 +14,7 @@ from kerascomp.layers.core.weights import set_arrays
 from kerascomp.layers.unknown.corrector import Corrector
 from kerascomp.layers.unknown.featuriser import Featuriser
 from kerascomp.layers.unknown.shapes import column
-from kerascomp.layers.unknown.speller import Speller, has_digits
+from kerascomp.layers.unknown.speller import Speller, Spelling, has_digits
 from kerascomp.layers.unknown.splitter import Halves, Split, Splitter
 from kerascomp.model.constants import MAX_LENGTH, MAX_PARTS
 from kerascomp.model.schema import COMPOSED, MISSING, SPELLED, Step
@@ -96,7 +96,7 @@ class UnknownWords(Featuriser):
             is_cut = found.source == COMPOSED
             unclear = ~is_cut & spell
             if self.corrector is not None:
-                unclear |= is_cut & self.corrector.doubts(split, keys)
+                unclear |= is_cut & self.corrector.doubts(split)
 
             def spelled(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
                 return self._spell(keys, Split(*rest[:3]), Halves(*rest[3:]), limit)
@@ -116,28 +116,26 @@ class UnknownWords(Featuriser):
 
     def _spell(self, keys: tf.Tensor, split: Split, halves: Halves, limit: Any) -> _Analysis:
         """Analyse words that are no clear compounds. A clear inflection does not reach the corrector."""
-        nearest, inflection = self.speller.nearest(keys, self.splitter, limit)
-        odds, found = self.speller.word_odds(keys), _as_split(split, keys)
+        spelling, found = self.speller.read(keys, self.splitter, limit), _as_split(split, keys)
         if self.corrector is None:
-            return _with_head(found, _is_word(keys, odds), nearest, halves.guess)
+            return _with_head(found, _is_word(keys, spelling), spelling.nearest, halves.guess)
 
         def corrected(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
-            return self._correct(keys, Split(*rest[:3]), Halves(*rest[3:6]), *rest[6:], limit=limit)
+            return self._correct(keys, Split(*rest[:3]), Halves(*rest[3:6]), Spelling(*rest[6:]), limit)
 
-        is_clear = inflection > self.corrector.scale["clear_ending"]
-        inflected = _with_head(found, is_clear, nearest, halves.guess)
-        return on_rows(~is_clear, corrected, [keys, *split, *halves, nearest, inflection, odds], inflected)
+        is_clear = self.corrector.is_inflection(keys, spelling)
+        inflected = _with_head(found, is_clear, spelling.nearest, halves.guess)
+        return on_rows(~is_clear, corrected, [keys, *split, *halves, *spelling], inflected)
 
     def _correct(
-        self, keys: tf.Tensor, split: Split, halves: Halves, *spelling: tf.Tensor, limit: Any
+        self, keys: tf.Tensor, split: Split, halves: Halves, spelling: Spelling, limit: Any
     ) -> _Analysis:
-        """Analyse words that may be typos. `spelling` is what the speller said of them."""
+        """Analyse words that may be typos."""
         assert self.corrector is not None
-        nearest, inflection, odds = spelling
-        fixed = self.corrector.correct(keys, split, halves, inflection, odds, self.splitter, limit)
-        nearest = tf.where(fixed.runner_up >= 0, fixed.runner_up, nearest)
+        fixed = self.corrector.correct(keys, split, halves, spelling, self.splitter, self.speller, limit)
+        nearest = tf.where(fixed.runner_up >= 0, fixed.runner_up, spelling.nearest)
         nearest = tf.where((halves.guess[:, 0] >= 0) & (fixed.doubt < _NEARLY_A_TYPO), -1, nearest)
-        found = _with_head(_as_split(split, keys), _is_word(keys, odds), nearest, halves.guess)
+        found = _with_head(_as_split(split, keys), _is_word(keys, spelling), nearest, halves.guess)
 
         word, typo = column(fixed.word), column(fixed.is_typo)
         parts = tf.where(word >= 0, _padded(word), fixed.split.parts)
@@ -217,8 +215,8 @@ def _named(settings: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: settings[name] for name in names if name in settings}
 
 
-def _is_word(keys: tf.Tensor, odds: tf.Tensor) -> tf.Tensor:
-    return (odds > 0) & (lengths(keys) >= _SHORTEST_WORD)
+def _is_word(keys: tf.Tensor, spelling: Spelling) -> tf.Tensor:
+    return (spelling.word_odds > 0) & (lengths(keys) >= _SHORTEST_WORD)
 
 
 def _with_head(found: _Analysis, is_word: tf.Tensor, nearest: tf.Tensor, guess: tf.Tensor) -> _Analysis:

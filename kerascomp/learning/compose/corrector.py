@@ -8,7 +8,15 @@ from itertools import combinations, islice
 import numpy as np
 
 from kerascomp.learning.compose.slips import find_slips
-from kerascomp.model.constants import BUCKET_WIDTH, ENTRY_RANGE, FINGERPRINTS, MAX_TYPO_LENGTH, NAT
+from kerascomp.model.constants import (
+    BUCKET_WIDTH,
+    ENTRY_RANGE,
+    FINGERPRINTS,
+    FREQUENT,
+    MAX_TYPO_LENGTH,
+    NAT,
+    ZIPF_OFFSET,
+)
 from kerascomp.model.hash_table import HashTable
 from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
@@ -16,30 +24,37 @@ from kerascomp.vectors.hashing import POWERS, code_points, hash_words
 
 WORDS, TWO_EDITS = 100_000, 40_000
 
-# See `Corrector`. One set serves every table, since frequencies, slips and letters come from the table.
+# See `Corrector`. One set serves every table, since frequencies, slips and letters come from the table. It
+# was fitted on every third word of the English and German benchmarks, with large and small tables.
 _WEIGHTS = {
-    "slip": 1.0,
-    "last": 1.2,
-    "compound": 3.0,
+    "slip": 1.09,
+    "last": 0.7,
+    "compound": 2.1,
     "part_cap": -8.5,
-    "split": 1.3,
-    "inner": -8.5,
-    "ending": -4.2,
-    "ending_cap": -12.5,
-    "letters": 0.8,
-    "length": 3.35,
-    "new": 1.3,
-    "floor": -28.5,
-    "clear": 0.75,
+    "split": 1.1,
+    "inner": -3.0,
+    "ending": -6.0,
+    "ending_cap": -10.0,
+    "letters": 0.69,
+    "length": 2.59,
+    "new": -1.0,
+    "oddity": 0.32,
+    "floor": -26.8,
+    "doubt": 0.4,
+    "clear": 0.7,
+    "clear_many": 0.7,
+    "clear_ending": -2.0,
 }
+_LEAN = 3.4  # how many times its own vector the nearest word's counts, for a word that was all but corrected
 _PROTECTED = "corrector.protected"
-
 
 # Letters of alphabets and their accents. In other scripts one character more or less is another word.
 _SPELLED = re.compile(rf"(?:(?=[\0-\u1fff])[^\W\d_]|[\u0300-\u036f]){{3,{MAX_TYPO_LENGTH}}}")
-_TWO_EDITS = 6  # the letters that a word needs, to be found with two of them left out
-_EVERYDAY_WORDS, _TYPO_RARITY = 30_000, 3.0
-_LOAD = 0.55
+_TWO_EDITS_LETTERS = 6  # that a word needs, to be found with two of them left out
+# Beyond the frequent words, ever more are names, foreign words and typos, which few people mean.
+_RARE_WORD_POWER, _TYPO_RARITY = 1.5, 3.0
+_LOAD = 0.55  # the share of the buckets' cells that is filled
+_DELETION_COST, _MAX_RARITY = 3 * NAT, 64 * NAT  # these order the cells of a bucket
 
 
 def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: int = WORDS) -> Step:
@@ -52,7 +67,7 @@ def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: in
         words: How many of the most frequent words a typo may be corrected to.
     """
     nothing = HashTable.build(np.empty(0, np.int64)).arrays(_PROTECTED)
-    config = step.config | {"corrector": {"protected": 0, "weights": dict(_WEIGHTS)}}
+    config = step.config | {"corrector": {"protected": 0, "weights": dict(_WEIGHTS)}, "lean": _LEAN}
     step = replace(step, config=config, arrays=step.arrays | nothing | {"corrector.index.costs": costs})
     return rebuild(step, keys, words)
 
@@ -136,8 +151,7 @@ def index_arrays(entries: dict[str, int], two_edits: int) -> dict[str, np.ndarra
     keys, words = list(entries), np.array(list(entries.values()), np.int32)
     sizes = np.array([len(key) for key in keys])
     letters = np.frombuffer("\0".join([*keys, ""]).encode("utf-16-le"), np.int16)
-    # Further down a table, ever more of the words are names, foreign words and typos, which few people mean.
-    rarities = np.log(words + 100.0) + 1.5 * np.log1p(words / _EVERYDAY_WORDS)
+    rarities = np.log(words + float(ZIPF_OFFSET)) + _RARE_WORD_POWER * np.log1p(words / FREQUENT)
     typos = {slip.typed for slip in find_slips(keys)}
     rarities += _TYPO_RARITY * np.array([key in typos for key in keys])
     rarities = np.rint(NAT * rarities).astype(np.int32)
@@ -148,7 +162,9 @@ def index_arrays(entries: dict[str, int], two_edits: int) -> dict[str, np.ndarra
     count = int(len(hashes) / BUCKET_WIDTH / _LOAD) | 1  # odd, so that a hash's high bits count
     buckets, fingerprints = hashes % count, hashes % FINGERPRINTS
     # A bucket that overflows keeps its likeliest words.
-    order = np.argsort((buckets * 64 * NAT + rarities[owners] + 3 * NAT * depths) * ENTRY_RANGE + owners)
+    order = np.argsort(
+        (buckets * _MAX_RARITY + rarities[owners] + _DELETION_COST * depths) * ENTRY_RANGE + owners
+    )
     buckets, cells = buckets[order], (fingerprints * ENTRY_RANGE + owners)[order]
     distinct = np.r_[True, (buckets[1:] != buckets[:-1]) | (cells[1:] != cells[:-1])]
     buckets, cells = buckets[distinct], cells[distinct]
@@ -164,7 +180,7 @@ def _deletions(keys: list[str], sizes: np.ndarray, two_edits: int) -> Iterator[t
     for size in np.unique(sizes).tolist():
         owners = np.flatnonzero(sizes == size)
         codes = code_points([keys[owner] for owner in owners])[:, :size].astype(np.int64)
-        for depth in range(min(size, 2 if size >= _TWO_EDITS else 1) + 1):
+        for depth in range(min(size, 2 if size >= _TWO_EDITS_LETTERS else 1) + 1):
             chosen = owners < (two_edits if depth == 2 else len(keys))
             for kept in combinations(range(size), size - depth):
                 hashes = codes[chosen][:, list(kept)] @ POWERS[: size - depth]

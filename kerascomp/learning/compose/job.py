@@ -62,7 +62,8 @@ def compose(
     listed = None if compounds is None else listed_triples(compounds, table, vocabulary)
     if mined is None:
         log.info(f"Mining the compounds among {len(keys):,} words.")
-        mined = mine(table, keys, None if listed is None else listed[~excluded[listed].any(axis=1)])
+        taught = None if listed is None else listed[~excluded[listed].any(axis=1)]
+        mined = mine(table, keys, taught, len(model.languages))
 
     triples = mined.triples if listed is None else listed
     others = np.setdiff1d(np.r_[mined.simple, mined.triples[:, 0]], triples[:, 0])
@@ -76,7 +77,7 @@ def compose(
     log.info(f"Training on {(~examples.is_simple & ~held_out).sum():,} compounds.")
 
     with seeded(seed, strategy):
-        splitter = Splitter(len(mined.forms), verdicts=True)
+        splitter = Splitter(len(mined.forms), verdicts=True, shared_letters=mined.shared_letters)
         splitter.fill(mined.forms, mined.form_words, mined.form_scores, mined.form_verdicts)
         speller = build_speller(keys, mined.endings) if spells else None
         if speller is not None:
@@ -100,9 +101,6 @@ def compose(
     } | validate(task, composer)
     config, arrays = _stored(method, features, splitter, speller, composer)
     arrays |= {"misspelled": _unmoved(model, mined.misspelled), "trained": examples.whole[~held_out]}
-    if spells:
-        # The worse the composer guesses, the more a near typo should lean on the known word.
-        config["lean"] = round(min(13 * record["scores"].get(method, {}).get("distance", 0) ** 2, 3), 2)
     step = Step(method, config, arrays, record)
     if spells and chosen.typo_words:
         step = with_corrector(step, keys, mined.slip_costs, chosen.typo_words)

@@ -1,5 +1,7 @@
 """How likely each slip is, learned from the misspellings that a table holds."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,11 +10,14 @@ import numpy as np
 from kerascomp.model.constants import ALPHABET, DROPPED, INSERTED, KINDS, NAT, REPLACED, SWAPPED
 from kerascomp.vectors.hashing import code_points
 
+ACCENT = re.compile("[\u0300-\u036f]")  # as folding leaves it, after its letter
+
 _FREQUENT, _RARE = 20_000, 300_000  # how many words may be meant, and how many may be their typos
 _SHORTEST = 7  # shorter words are often one edit apart by chance
 _RATIO = 8  # how many times further down the table a typo is than its word
 _UNIFORM = 0.25  # the share of slips that hit any letter alike, as those of a finger do
-_LETTERS, _WORD_LENGTH = 26, 10
+_LETTERS, _WORD_LENGTH = 26, 10  # of a typical alphabet and word
+_PRIOR = 5  # imagined words at the uniform rate, so that a pair with few chances to go wrong stays near it
 _TEMPER = 0.72  # slips are not independent: a word that has one often has more
 
 
@@ -46,11 +51,27 @@ def learn_costs(slips: Sequence[Slip], keys: Sequence[str]) -> np.ndarray:
         np.array([1 / _LETTERS, 1 / _LETTERS, 1, 1]) / KINDS
     )
 
-    # Rates for one slip a letter. A pair that had few chances to go wrong stays near the uniform rate.
+    # Rates for one slip a letter.
     expected = chances * counts.sum() / len(text)
-    rates = (counts + 5 * uniform) / (expected + 5)
-    costs = -np.log(((1 - _UNIFORM) * rates + _UNIFORM * uniform) / _WORD_LENGTH)
-    return np.rint(NAT * _TEMPER * costs).astype(np.int32).ravel()
+    rates = (counts + _PRIOR * uniform) / (expected + _PRIOR)
+    costs = -_TEMPER * np.log(((1 - _UNIFORM) * rates + _UNIFORM * uniform) / _WORD_LENGTH)
+    for (letter, accent), share in _optional_accents(keys).items():
+        cell = [INSERTED, DROPPED], ord(letter) % ALPHABET, ord(accent) % ALPHABET
+        costs[cell] = np.minimum(costs[cell], -np.log(share))
+    return np.ceil(NAT * costs).astype(np.int32).ravel()
+
+
+def _optional_accents(keys: Sequence[str]) -> dict[tuple[str, str], float]:
+    """Return for accented letters the share of their frequent words that are also there without the accent.
+
+    Where an accent is often left off, as on the Russian `ё`, neither spelling need be the rarer one.
+    """
+    known, uses, twins = set(keys), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for key in _frequent(keys):
+        for at in (accent.start() for accent in ACCENT.finditer(key)):
+            uses[key[at - 1], key[at]] += 1
+            twins[key[at - 1], key[at]] += key[:at] + key[at + 1 :] in known
+    return {pair: count / (uses[pair] + _PRIOR) for pair, count in twins.items() if count}
 
 
 def find_slips(keys: Sequence[str]) -> Iterator[Slip]:

@@ -9,30 +9,38 @@ from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.layers.unknown.speller import ANY_STEM, ODDS_STEP, ODDS_ZERO, UNSEEN_ODDS, Speller
 from kerascomp.layers.unknown.splitter import Splitter
 from kerascomp.learning.compose.preparation import over_words
+from kerascomp.learning.compose.slips import ACCENT
 from kerascomp.model.stems import Ending
 from kerascomp.vectors.hashing import code_points, hash_words
 
-_UNUSUAL_SHARE = 0.004
+_UNUSUAL_SHARE = 0.004  # the least share of stems that any ending is taken to have
+_SEVERAL_KINDS, _OTHER_KIND = 3, 0.25  # an ending that so many kinds of stem take is this likely on any other
+_COUNTED_WORDS = 200_000  # whose trigrams are counted; later words are ever more often noise
+_LETTER_SHARE = 1 / 2000  # a rarer character is no letter of the table's alphabet
 
 
 def build_speller(keys: list[str], endings: dict[Ending, float]) -> Speller:
     """Return the speller for a table's folded words, and the endings that were mined from them."""
     # Of endings that differ only in their stems' case, the commoner comes first and counts.
     ordered = sorted(endings, key=endings.__getitem__, reverse=True)
-    # An ending that several kinds of stem take may turn up on any.
     by_letters = defaultdict(list)
     for ending, share in endings.items():
         by_letters[ending.letters].append(share)
-    kinds = len({ending[:2] for ending in endings})
-    general = {letters: sum(shares) / kinds for letters, shares in by_letters.items() if len(shares) >= 3}
+    kinds = len({ending[:3] for ending in endings})
+    general = {
+        letters: sum(shares) / kinds
+        for letters, shares in by_letters.items()
+        if len(shares) >= _SEVERAL_KINDS
+    }
     special = hash_words([ending.context + ending.letters for ending in ordered])
     hashes = np.r_[special, hash_words(list(general)) + ANY_STEM]
     shares = np.clip(
-        [*map(endings.__getitem__, ordered), *(share / 4 for share in general.values())], _UNUSUAL_SHARE, 1
+        [*map(endings.__getitem__, ordered), *(_OTHER_KIND * share for share in general.values())],
+        _UNUSUAL_SHARE,
+        1,
     )
     costs = np.rint(-np.log(shares) / ODDS_STEP)
-    nothing = np.empty(0, np.int64)
-    return Speller(_trigram_index(keys), _index(hashes, costs), _index(nothing, nothing))
+    return Speller(_trigram_index(keys), _index(hashes, costs))
 
 
 def nearest_spellings(speller: Speller, splitter: Splitter, keys: list[str], words: np.ndarray) -> np.ndarray:
@@ -54,14 +62,14 @@ def _index(hashes: np.ndarray, values: np.ndarray) -> HashIndex:
 
 def _trigram_index(keys: list[str]) -> HashIndex:
     """Map each trigram of the table's plain words to log(P(third letter | first two) / P(any letter))."""
-    plain = list(dict.fromkeys(key for key in keys[:200_000] if key.replace("\u0308", "").isalpha())) or [""]
+    plain = list(dict.fromkeys(key for key in keys[:_COUNTED_WORDS] if ACCENT.sub("", key).isalpha())) or [""]
     batches = list(over_words(lambda codes: [gram_hashes(codes, [n]).numpy() for n in (3, 2)], plain))
     pairs = [(three[three != 0], two[:, : three.shape[1]][three != 0]) for three, two in batches]
     trigrams, contexts = (np.concatenate(column) for column in zip(*pairs, strict=True))
     distinct, first, counts = np.unique(trigrams, return_index=True, return_counts=True)
     _, which, context_counts = np.unique(contexts, return_inverse=True, return_counts=True)
 
-    letters = np.unique(code_points(["".join(plain[:20_000])]), return_counts=True)[1]
-    alphabet = max((letters > letters.sum() / 2000).sum(), 2)
+    letters = np.unique(code_points(["".join(plain)]), return_counts=True)[1]
+    alphabet = max((letters > _LETTER_SHARE * letters.sum()).sum(), 2)
     odds = np.log(alphabet * counts / (context_counts[which[first]] + alphabet / 2))
     return _index(distinct, np.rint(np.maximum(odds, UNSEEN_ODDS) / ODDS_STEP + ODDS_ZERO))

@@ -5,12 +5,42 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kerascomp.learning.compose.mining.edits import Edit, learn_edits
+from kerascomp.learning.compose.mining.edits import (
+    CLEAR_FIT,
+    CLEAR_PART,
+    COMMON_EDIT,
+    Edit,
+    learn_edits,
+    shares_letters,
+)
 from kerascomp.learning.compose.mining.forms import PartForms
-from kerascomp.model.constants import SEPARATORS
+from kerascomp.model.constants import ENDING_CONTEXT, FREQUENT, SEPARATORS
 from kerascomp.model.table_words import TableWords, best_of_each, has_digit
 
-_CLOSE_STEM = 0.9  # a stem says where its word is cut if it fits that word about as well as the modifier
+STEM_DEPTH = 3  # stems have stems too
+
+# The evidence for a cut is the sum of its parts' cosines with the whole, less these costs.
+_RARITY_COST = 0.04  # for each unit of the parts' `TableWords.rarities`
+_LONG_PART, _SHORT_COST = 5, 0.05  # for each letter that a part has fewer: short ones are there by chance
+# Each letter of the shorter part beyond the first few lowers the agreement that is needed, by this share of
+# the chance agreement, for as many letters again.
+_FEW_LETTERS, _SLACK = 3, 0.3
+# In fastText's tables shared letters alone make words agree, but its compounds agree far better. So a cut
+# needs half the evidence of the weakest obvious compounds, where the table has enough of those.
+_WEAKEST, _MIN_OBVIOUS = 0.05, 100
+_UNREAL_WEIGHT = 0.01  # a cut that is not real says little of the word behind a form
+
+# A form is an ending if it follows many stems and leaves their meaning alone, but is seldom a word itself.
+_MIN_STEMS, _STEMS_PER_WORD = 8, 1 / 10_000
+_LEADING_WEIGHT = 0.3  # what it counts to stand at the front of a compound
+_ENDING_USES, _MIXED_USES = (
+    0.015,
+    0.15,
+)  # the most uses as a word, for each stem, of an ending and of a mixed form
+_FAR_TOO_RARE = 8  # a mixed form is an ending if its stems times its rank exceed the table this many times
+
+_USUAL_EDIT = 0.12  # an edit is given to a word if this share of modifiers that end alike have it
+_IN_USE = 100_000  # the rank up to which words get such edits
 
 
 class Cuts:
@@ -23,12 +53,15 @@ class Cuts:
 
     Attributes:
         forms: The modifiers' forms and the heads'.
+        shared_letters: Whether two parts may share the letter where they meet.
         whole: [cuts]: the word that is cut.
         used: [2, cuts]: the parts' numbers in `forms`.
+        positions: [cuts]: where in the word the head starts.
         separated: [cuts]: whether the cut is at a hyphen or a space.
         fits: [2, cuts]: the parts' cosines to the whole.
         rarity: [cuts]: the log of how many times rarer the whole is than its rarer part.
         margin: [cuts]: how far the evidence exceeds what a compound needs.
+        has_clear_parts: [cuts]: whether both parts are long, and agree well with the whole's own vector.
         real: [cuts]: whether the vectors bear the cut out, as they do at most one of a word's.
         within_stem: [cuts]: whether the cut lies within the stem of a word that has an ending.
         possible: [cuts]: false for such a cut where the stem itself is not cut.
@@ -37,7 +70,7 @@ class Cuts:
 
     def __init__(self, source: TableWords, stems: np.ndarray, listed: np.ndarray) -> None:
         self.source, self.stems = source, stems
-        self.stem_fits = source.agreement(np.arange(len(stems)), stems)
+        self.shared_letters = shares_letters(source)
         self.forms = modifiers, heads = (
             PartForms(source, learn_edits(source)),
             PartForms(source, {Edit(): 1.0}),
@@ -49,7 +82,9 @@ class Cuts:
             for word, cut in source.head_cuts
             for key in [source.keys[word]]
             for separated in [key[cut - 1] in SEPARATORS]
-            if word not in settled and (modifier := modifiers.number(key[: cut - separated])) >= 0
+            if word not in settled
+            for form in self._fronts(key, cut - separated)
+            if (modifier := modifiers.number(form)) >= 0
         ]
         columns = np.array(given + found, np.int64).reshape(-1, 4).T
         self.whole, self.used, self.separated = columns[0], columns[1:3], columns[3].astype(bool)
@@ -58,8 +93,14 @@ class Cuts:
         self._resolve(np.ones(len(self.whole)))
         self._judge()
         self._add_unseen_forms()
-        self._resolve(self.real + 0.01)
+        self._resolve(self.real + _UNREAL_WEIGHT)
         self._judge()
+
+    def _fronts(self, key: str, end: int) -> tuple[str, ...]:
+        """Return the spellings that a modifier which ends at this position may have."""
+        if self.shared_letters and key[end - 1] == key[end] and key[: end + 1] in self.source.variants:
+            return key[:end], key[: end + 1]
+        return (key[:end],)
 
     def _listed_cuts(self, listed: np.ndarray) -> Iterator[tuple[int, int, int, bool]]:
         for word, modifier, head in listed.tolist():
@@ -75,8 +116,7 @@ class Cuts:
 
     def _resolve(self, weights: np.ndarray) -> None:
         for forms, used in zip(self.forms, self.used, strict=True):
-            # Hyphenated words are often titles, whose case says little.
-            forms.resolve(used, self.whole, weights * np.where(self.separated, 0.1, 1))
+            forms.resolve(used, self.whole, weights)
 
     def _judge(self) -> None:
         """Mark as real each word's best cut, if both parts agree with the word better than by chance."""
@@ -84,49 +124,40 @@ class Cuts:
         parts = np.stack([forms.words[used] for forms, used in zip(self.forms, self.used, strict=True)])
         sizes = np.stack([forms.lengths()[used] for forms, used in zip(self.forms, self.used, strict=True)])
         self.fits = np.stack([source.agreement(self.whole, words) for words in parts])
-        self.rarity = np.log((self.whole + 1000) / (parts.max(axis=0) + 1000))
+        self.rarity = source.rarities[self.whole] - source.rarities[parts.max(axis=0)]
         self.margin = self._weigh(parts, sizes)
-        # Long forms are seldom there by chance, and need less support.
-        slack = 0.3 * source.chance * np.clip(sizes.min(axis=0) - 3, 0, 3)
+        self.has_clear_parts = (sizes.min(axis=0) >= CLEAR_PART) & ~source.borrowed[self.whole]
+        self.has_clear_parts &= self.fits.min(axis=0) > CLEAR_FIT * source.chance
+        slack = _SLACK * source.chance * np.clip(sizes.min(axis=0) - _FEW_LETTERS, 0, _FEW_LETTERS)
         both_agree = self.fits.min(axis=0) > source.chance / 2 - slack
         # A borrowed row is that of one neighbour, and so agrees with one part only.
-        both_agree |= source.borrowed[self.whole] & (sizes.min(axis=0) >= 3)
+        both_agree |= source.borrowed[self.whole] & (sizes.min(axis=0) >= _FEW_LETTERS)
 
         # A word is cut where its stem is, or `Tischlerin` would be Tisch + lerin.
-        positions, stems = source.sizes[self.whole] - sizes[1], self.stems[self.whole]
-        free = (stems < 0) | (positions >= source.sizes[stems]) | self.separated
-        free |= self.stem_fits[self.whole] < _CLOSE_STEM * self.fits[0]
+        self.positions, stems = source.sizes[self.whole] - sizes[1], self.stems[self.whole]
+        free = (stems < 0) | (self.positions >= source.sizes[stems]) | self.separated
         free[: self._given] = True
         self.within_stem = ~free
 
-        def choose() -> None:
-            self.possible = free
-            for _ in range(3):  # stems have stems too
-                margin = np.where(self.possible, self.margin, -np.inf)
-                self.real = np.zeros(len(margin), bool)
-                self.real[best_of_each(self.whole, margin)] = True
-                self.real &= self.separated | (both_agree & (margin > -2 * slack))
-                self.real[: self._given] = True
-                cut_at = np.bincount(self.whole[self.real], positions[self.real], len(source.keys))
-                self.possible = free | (cut_at[stems] == positions)
-
-        choose()
-        # A second look favours forms that were real elsewhere.
-        for used in self.used:
-            wins, uses = np.bincount(used, self.real)[used] - self.real, np.bincount(used)[used] - 1
-            self.margin += 0.02 * np.log((wins + 0.5) / (uses + 1))
-        choose()
+        self.possible = free
+        for _ in range(STEM_DEPTH):
+            margin = np.where(self.possible, self.margin, -np.inf)
+            self.real = np.zeros(len(margin), bool)
+            self.real[best_of_each(self.whole, margin)] = True
+            self.real &= self.separated | (both_agree & (margin > -2 * slack))
+            self.real[: self._given] = True
+            cut_at = np.bincount(self.whole[self.real], self.positions[self.real], len(source.keys))
+            self.possible = free | (cut_at[stems] == self.positions)
 
     def _weigh(self, parts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Return how far the evidence for each cut exceeds what a compound needs, as a cosine."""
         source = self.source
-        evidence = self.fits.sum(axis=0) + 2 * source.frequency_bonus[parts].sum(axis=0)
-        evidence += 0.05 * np.minimum(self.rarity, 0)
-        # Short forms are found inside any word by chance.
-        evidence -= 0.05 * np.maximum(5 - sizes, 0).sum(axis=0) * ~self.separated
-        # In fastText's tables shared letters alone make words agree, but its compounds agree far better.
-        obvious = evidence[(sizes.min(axis=0) >= 6) & (parts.max(axis=0) < 20_000) & ~self.separated]
-        evidence -= max(2 * source.chance, np.quantile(obvious, 0.05) / 2 if len(obvious) > 100 else 0)
+        evidence = self.fits.sum(axis=0) - _RARITY_COST * source.rarities[parts].sum(axis=0)
+        evidence -= _SHORT_COST * np.maximum(_LONG_PART - sizes, 0).sum(axis=0) * ~self.separated
+        is_obvious = (sizes.min(axis=0) > _LONG_PART) & (source.ranks[parts].max(axis=0) < FREQUENT)
+        obvious = evidence[is_obvious & ~self.separated]
+        weakest = np.quantile(obvious, _WEAKEST) if len(obvious) > _MIN_OBVIOUS else 0
+        evidence -= max(source.related, weakest / 2)
         evidence[self._find_endings(parts[0], sizes[1])] = -np.inf
         evidence[: self._given] = np.inf
         return evidence
@@ -142,22 +173,25 @@ class Cuts:
         def per_head(values: np.ndarray) -> np.ndarray:
             return np.bincount(self.used[1], values, len(heads.texts))
 
-        kept_meaning = (self.fits[0] > 2 * source.chance) & ~self.separated
-        common_links = np.array([bool(edit.link) and share > 0.05 for edit, share in modifiers.edits.items()])
+        kept_meaning = (self.fits[0] > source.related) & ~self.separated
+        common_links = np.array(
+            [bool(edit.link) and share > COMMON_EDIT for edit, share in modifiers.edits.items()]
+        )
         linked = kept_meaning & common_links[modifiers.edit_of[self.used[0]]]
-        leading = kept_meaning & (self.fits[1] > source.chance) & (head_sizes >= 4)
+        leading = kept_meaning & (self.fits[1] > source.chance) & (head_sizes >= CLEAR_PART)
         as_modifier = np.bincount(modifier_words, leading, words)[heads.words]
-        as_word = per_head(self.separated | linked) + 0.3 * as_modifier
+        as_word = per_head(self.separated | linked) + _LEADING_WEIGHT * as_modifier
         stems = per_head(kept_meaning)
         # fastText gives even `keit` a fitting vector, but it is far too rare a word to head so many.
         modifier_fit, head_fit = (per_head(fits * kept_meaning) for fits in self.fits)
         suspect = (head_fit < modifier_fit / 2) | (stems * heads.words > words)
         suspect[self.used[1, : self._given]] = False
-        self.is_ending = suspect & (stems >= max(8, words / 10_000)) & (as_word < 1 + 0.015 * stems)
-        # Some are both (`battle-ship`, `friend-ship`), and must show in each word that they are its head.
-        mixed = suspect & (stems >= max(8, words / 20_000)) & (as_word < 0.15 * stems)
-        self.is_ending |= mixed & (stems * heads.words > 8 * words)
-        unproven = mixed[self.used[1]] & (self.fits[1] < 2 * source.chance) & ~linked
+        enough = _STEMS_PER_WORD * words / source.languages
+        self.is_ending = suspect & (stems >= max(_MIN_STEMS, enough)) & (as_word < 1 + _ENDING_USES * stems)
+        # A mixed form is both (`battle-ship`, `friend-ship`), and must show in each word that it is the head.
+        mixed = suspect & (stems >= max(_MIN_STEMS, enough / 2)) & (as_word < _MIXED_USES * stems)
+        self.is_ending |= mixed & (stems * heads.words > _FAR_TOO_RARE * words)
+        unproven = mixed[self.used[1]] & (self.fits[1] < source.related) & ~linked
         return (self.is_ending[self.used[1]] | unproven) & ~self.separated
 
     def _add_unseen_forms(self) -> None:
@@ -166,16 +200,17 @@ class Cuts:
         edits, keys = list(modifiers.edits), self.source.keys
         habits: dict[str, Counter[Edit]] = defaultdict(Counter)
         for form in np.unique(self.used[0, self.real & ~self.separated]).tolist():
-            habits[keys[modifiers.words[form]][-2:]][edits[modifiers.edit_of[form]]] += 1
+            habits[keys[modifiers.words[form]][-ENDING_CONTEXT:]][edits[modifiers.edit_of[form]]] += 1
         usual = {
-            ending: [edit for edit, count in counts.items() if any(edit) and count > 0.12 * counts.total()]
+            ending: [
+                edit for edit, count in counts.items() if any(edit) and count > _USUAL_EDIT * counts.total()
+            ]
             for ending, counts in habits.items()
         }
-        common = [edit for edit, share in modifiers.edits.items() if any(edit) and share > 0.1]
         for key, (word, *_) in self.source.variants.items():
             modifiers.number(key)
             if not has_digit(key):
                 heads.number(key)
-                if word < 100_000 and len(key) > 3:
-                    for edit in usual.get(key[-2:], []) + (common if word < 30_000 else []):
+                if self.source.ranks[word] < _IN_USE and len(key) > _FEW_LETTERS:
+                    for edit in usual.get(key[-ENDING_CONTEXT:], []):
                         modifiers.number(edit.apply(key))

@@ -10,8 +10,9 @@ from scipy.optimize import minimize
 from kerascomp.learning.compose.mining.cuts import Cuts
 from kerascomp.model.constants import SEPARATOR_BONUS
 
-_NEVER = -20.0  # the score of an ending as a head
-_SAMPLE = 150_000
+NO_HEAD = -20.0  # the score as a head of a form that is none, such as an ending
+_SAMPLE, _STEPS = 150_000, 150  # the cuts that the regression sees, and its most iterations
+_MAX_ODDS = 30  # keeps their exponentials finite
 
 
 def score_forms(cuts: Cuts) -> tuple[list[np.ndarray], np.ndarray]:
@@ -36,12 +37,15 @@ def score_forms(cuts: Cuts) -> tuple[list[np.ndarray], np.ndarray]:
     typical = np.median(scores[0][cuts.used[0, cuts.real]]) if cuts.real.any() else 0
     return [
         scores[0] - typical,
-        np.where(cuts.is_ending, _NEVER, scores[1] + typical),
-    ], odds + _NEVER * ending
+        np.where(cuts.is_ending, NO_HEAD, scores[1] + typical),
+    ], odds + NO_HEAD * ending
 
 
 def _facts(cuts: Cuts, role: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return features of about ±1 for each form, and for each cut's form with that cut left out."""
+    """Return features for each form, and for each cut's form with that cut left out.
+
+    The numbers here only smooth counts and scale each feature to about ±1, so that one penalty suits all.
+    """
     source, forms, used, fits = cuts.source, cuts.forms[role], cuts.used[role], cuts.fits[role]
     compound_fit = np.zeros(len(source.keys))
     compound_fit[cuts.whole[cuts.real]] = cuts.fits[:, cuts.real].min(axis=0)
@@ -49,7 +53,7 @@ def _facts(cuts: Cuts, role: int) -> tuple[np.ndarray, np.ndarray]:
         np.ones(len(forms.texts)),
         8 / np.maximum(forms.lengths(), 2) - 1,
         np.log(list(forms.edits.values()))[forms.edit_of] / 3,
-        source.frequency_bonus[forms.words] * 20,
+        source.rarities[forms.words] / 2.5,
         source.capitalised[forms.words],
         compound_fit[forms.words] * 2,
         # A name takes hardly any endings.
@@ -74,11 +78,11 @@ def _fit(features: np.ndarray, real: np.ndarray, words: np.ndarray) -> np.ndarra
     """Fit a softmax regression over each word's cuts and the choice of none, with an L2 penalty."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = np.clip(features @ weights.astype(np.float32), -30, 30).astype(np.float64)
+        scores = np.clip(features @ weights.astype(np.float32), -_MAX_ODDS, _MAX_ODDS).astype(np.float64)
         totals = 1 + np.bincount(words, np.exp(scores))
         errors = (np.exp(scores) / totals[words] - real).astype(np.float32)
         return np.log(totals).sum() - scores[real].sum() + weights @ weights, errors @ features + 2 * weights
 
     return minimize(
-        loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B", options={"maxiter": 150}
+        loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
     ).x

@@ -9,6 +9,11 @@ from kerascomp.learning.compose.mining.edits import Edit
 from kerascomp.model.table_words import TableWords, best_of_each
 from kerascomp.vectors.table import paired_dots
 
+# Bonuses for the word behind a form, on the scale of a cosine.
+_LISTED_BONUS = 10  # the user's list overrides what was mined
+_CASE_BONUS = 0.25  # for a capitalised word, if the form's compounds and compounds at large are capitalised
+_BLOCK = 50_000  # forms whose mean vectors are held at once
+
 
 class PartForms:
     """Numbers the spellings of parts as it meets them, and finds the word that each stands for.
@@ -44,7 +49,7 @@ class PartForms:
     def teach(self, text: str, word: int) -> int:
         """Record that the spelling `text` means `word`, overriding what was mined. Return its number."""
         self.number(text)
-        return self._add(text, word, 0, 10)
+        return self._add(text, word, 0, _LISTED_BONUS)
 
     def lengths(self) -> np.ndarray:
         return np.fromiter(map(len, self.texts), np.int64, len(self.texts))
@@ -61,27 +66,19 @@ class PartForms:
         source, rows, count = self.source, self.source.table.rows, len(self.texts)
         options = np.array(self._options).reshape(-1, 4).T
         form, word, edit = options[:3].astype(np.int64)
-        scores = options[3] + 0.01 * np.log(list(self.edits.values()))[edit]
+        scores = options[3]
 
         capitals = weights * source.capitalised[wholes]
         overall = (capitals.sum() + 0.5) / (weights.sum() + 1)
         self.capitals = (np.bincount(forms, capitals, count) + overall) / (
             np.bincount(forms, weights, count) + 1
         )
-        scores += 0.25 * (self.capitals + overall - 1)[form] * source.capitalised[word]
+        scores += _CASE_BONUS * (self.capitals + overall - 1)[form] * source.capitalised[word]
 
-        # A form that is a word also counts as its own whole, which settles forms that no compound uses.
-        own = best_of_each(form, -word - len(rows) * edit)
-        own = own[edit[own] == 0]
-        forms, wholes, weights = (
-            np.r_[forms, form[own]],
-            np.r_[wholes, word[own]],
-            np.r_[weights, [0.3] * len(own)],
-        )
         shares = (weights / np.bincount(forms, weights)[forms]).astype(np.float32)
         usage = sparse.csr_array((shares, (forms, rows[wholes])), (count, len(source.directions)))
         contested = np.flatnonzero(np.bincount(form)[form] > 1)
-        for block in np.array_split(contested, len(contested) // 50_000 + 1):
+        for block in np.array_split(contested, len(contested) // _BLOCK + 1):
             distinct, which = np.unique(form[block], return_inverse=True)
             centres = usage[distinct] @ source.directions
             scores[block] += paired_dots(centres, which, source.directions, rows[word[block]])

@@ -2,23 +2,40 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
-from kerascomp.learning.compose.mining.cuts import Cuts
-from kerascomp.learning.compose.mining.form_scores import score_forms
+from kerascomp.learning.compose.mining.cuts import STEM_DEPTH, Cuts
+from kerascomp.learning.compose.mining.edits import COMMON_EDIT
+from kerascomp.learning.compose.mining.form_scores import NO_HEAD, score_forms
 from kerascomp.learning.compose.slips import Slip, find_slips, learn_costs
-from kerascomp.model.constants import ENDING_CONTEXT, SHORTEST_STEM, SPLIT_THRESHOLD
+from kerascomp.model.constants import ENDING_CONTEXT, FREQUENT, SHORTEST_STEM, SPLIT_THRESHOLD
 from kerascomp.model.stems import Ending, Stems
 from kerascomp.model.table_words import TableWords, best_of_each, has_digit
 from kerascomp.vectors.folding import spellings
 from kerascomp.vectors.table import Table
 
-_RARE = 30_000  # a rank beyond which a lower-case noun is a slip
-_USUAL_ENDING = 0.1  # the share of like stems that must have an ending, for every head to be given it
-_LIKELY_HEAD, _ENDING_COST = -1.5, 0.2  # the score that it needs for that, and what it loses
-_SUPPORT = 1.1  # the log odds from which a known word counts as a compound
+# Scores are log odds. The numbers were chosen on every third word of the benchmarks' lists.
+_REAL_BONUS = 2.0  # for the cut that a known word's vector bears out, against the word's other cuts
+# The more of a table's words are compounds, the likelier it is that any other word is one.
+_PRIOR_SLOPE, _NEUTRAL_SHARE = 1.9, 0.373
+_DOUBT = 1.0  # what a part loses for being a name, for a rare edit, and for having only two letters
+_RESPELLED_COST = 1.0  # a form typed without its umlauts must score so much more than a word spelled so
+_TYPO_COST, _TYPO_SCORE = 6.0, -3.0  # what a form loses for being a typo, but not below this score
+_LIKELY_HEAD, _ENDING_COST = -1.5, 0.2  # the score that a head needs to be given endings, and what it loses
+
+# A known word is a compound if its support exceeds this: see `_verdicts`.
+_SUPPORT, _PRIOR_WEIGHT = 0.7, 2.0
+_RARITY_RANGE, _MARGIN_WEIGHT, _MAX_MARGIN = (-3.0, 1.5), 2.0, 0.5
+_BORROWED_BONUS = 1.0  # a shared row cannot refute a cut
+_NEARLY = 0.3  # a word that misses the threshold by less may pass it with an ending, so it needs a verdict
+
+# An ending is usual if this share of like stems have it. A table below that size has fewer forms of a stem,
+# by this power of its size.
+_USUAL_ENDING, _ALL_FORMS, _FORMS_GROWTH = 0.1, 200_000, 0.6
+_NOUN_HEAD = 0.85  # a head makes nouns if this share of its compounds are capitalised
+_SHOWN_ENDINGS = 15
 
 ScoredForms = dict[str, tuple[int, float]]  # a form's word and score, in one role
 
@@ -38,44 +55,46 @@ class Mined:
     form_words: np.ndarray  # [forms, 2]: the word behind each as a modifier and as a head, or -1
     form_scores: np.ndarray  # [forms, 2]
     form_verdicts: np.ndarray  # int8 [forms]: see `Splitter`
+    shared_letters: bool  # see `Splitter`
 
     @property
     def common_endings(self) -> list[str]:
         """For people: the endings that the most kinds of stem take."""
-        totals: Counter[str] = Counter(ending.letters for ending in self.endings)
-        return [f"-{letters}" for letters, _ in totals.most_common(15)]
+        totals: Counter[str] = Counter(ending.letters for ending in self.endings if not ending.dropped)
+        return [f"-{letters}" for letters, _ in totals.most_common(_SHOWN_ENDINGS)]
 
 
-def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Mined:
+def mine(table: Table, keys: list[str], listed: np.ndarray | None = None, languages: int = 1) -> Mined:
     """Find a table's compounds, linking letters and endings, and score the forms of its words.
 
     Args:
         table: The words and their vectors.
         keys: The words' folded forms.
         listed: int [n, 3]: triples of (compound, modifier, head) whose splits are known.
+        languages: How many languages the table interleaves.
     """
-    source = TableWords(table, keys)
+    source = TableWords(table, keys, languages)
     inflections = Stems(source)
-    added = {ending: share for ending, share in inflections.shares.items() if not ending.dropped}
     cuts = Cuts(source, inflections.stems, np.empty((0, 3), np.int64) if listed is None else listed)
     scores, odds = score_forms(cuts)
     modifiers, heads = cuts.forms
 
     # Words that only the splitter takes for compounds count too: the composer will be asked for their like.
-    best = best_of_each(cuts.whole, odds + 100 * cuts.real)
-    chosen = best[cuts.real[best] | ((odds[best] > SPLIT_THRESHOLD) & cuts.possible[best])]
+    best = best_of_each(cuts.whole, odds + _REAL_BONUS * cuts.real)
+    is_compound = np.isin(cuts.whole, cuts.whole[cuts.real]) | (odds > SPLIT_THRESHOLD)
+    chosen = best[(is_compound & cuts.possible)[best]]
     whole, (modifier, head) = cuts.whole[chosen], cuts.used[:, chosen]
     triples = np.stack([whole, modifiers.words[modifier], heads.words[head]], axis=1)
-    sure = (scores[0][modifier] + scores[1][head] > 0) & (heads.capitals[head] > 0.85)
+    sure = (scores[0][modifier] + scores[1][head] > 0) & (heads.capitals[head] > _NOUN_HEAD)
 
-    # The more of a table's words are compounds, the likelier it is that a word which it lacks is one.
-    scores[1] += 2.6 * cuts.real.sum() / max(len(source.wholes), 1) - 1.08
-    entries = [_entries(cuts, role, scores[role]) for role in range(2)]
+    prior = _PRIOR_SLOPE * (cuts.real.sum() / max(len(source.wholes), 1) - _NEUTRAL_SHARE)
+    entries = [_entries(cuts, role, scores[role] + role * prior - _doubts(cuts, role)) for role in range(2)]
     slips = list(find_slips(list(source.variants)))
-    _inflect_heads(entries[1], cuts, added)
+    _inflect_heads(entries[1], cuts, inflections.shares)
     _doubt_typos(entries, slips)
+    _add_bare_stems(entries[1], source, inflections.shares)
     forms, form_words, form_scores = _merge_roles(entries)
-    verdicts = _verdicts(cuts, best, odds, entries)
+    verdicts = _verdicts(cuts, best, odds, prior, entries)
     for slip in slips:
         verdicts[slip.typed] = min(verdicts.get(slip.typed, 0), 0)
     own = ~source.borrowed[whole]
@@ -85,12 +104,13 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None) -> Min
         np.setdiff1d(_plainly_spelled(source), whole),
         _misspelled(source, triples, sure),
         [f"+{edit.link}" if edit.link else f"-{edit.ending}" for edit in modifiers.edits if any(edit)],
-        added,
+        inflections.shares,
         learn_costs(slips, list(source.variants)),
         forms,
         form_words,
         form_scores,
         np.array([verdicts.get(form, 0) for form in forms], np.int8),
+        cuts.shared_letters,
     )
 
 
@@ -111,7 +131,7 @@ def _plainly_spelled(source: TableWords) -> np.ndarray:
 def _misspelled(source: TableWords, triples: np.ndarray, sure: np.ndarray) -> np.ndarray:
     """Return the rare compound nouns in lower or upper case, if such nouns are mostly capitalised."""
     capitalised = source.capitalised[triples]
-    nouns = sure & capitalised[:, 1:].all(axis=1) & (triples[:, 0] > _RARE)
+    nouns = sure & capitalised[:, 1:].all(axis=1) & (source.ranks[triples[:, 0]] > FREQUENT)
     mostly = 2 * capitalised[:, 0].sum() > len(triples)
     keys = {source.keys[word] for word in triples[nouns & mostly, 0].tolist()}
     pairs = enumerate(zip(source.table.words, source.keys, strict=True))
@@ -119,30 +139,36 @@ def _misspelled(source: TableWords, triples: np.ndarray, sure: np.ndarray) -> np
     return np.array(found, np.int32)
 
 
-def _verdicts(cuts: Cuts, best: np.ndarray, odds: np.ndarray, entries: list[ScoredForms]) -> dict[str, int]:
-    """Return 1 for the known words that the table shows to be compounds, and -1 for look-alikes."""
+def _verdicts(
+    cuts: Cuts, best: np.ndarray, odds: np.ndarray, prior: float, entries: list[ScoredForms]
+) -> dict[str, int]:
+    """Return where the known words that the table shows to be compounds are cut, and -1 for look-alikes."""
     # The clearer the spelling, the less the vectors need to agree, as they do not for an idiom. And a
     # compound is seldom more frequent than its parts.
-    support = odds + np.clip(cuts.rarity, -3, 1.5) + 2 * np.clip(cuts.margin, -0.5, 0.5)
-    support += 0.7 * cuts.real
+    support = odds + _PRIOR_WEIGHT * prior + np.clip(cuts.rarity, *_RARITY_RANGE)
+    support += _MARGIN_WEIGHT * np.clip(cuts.margin, -_MAX_MARGIN, _MAX_MARGIN)
+    support += _BORROWED_BONUS * cuts.source.borrowed[cuts.whole]
+    # A head that is mostly an ending has poor odds, which clear vectors overrule: `Wochen-ende`.
+    is_evident = cuts.real & (cuts.margin > _MAX_MARGIN) & (cuts.rarity > 0) & cuts.has_clear_parts
     words, keys = cuts.whole[best], cuts.source.keys
     is_compound = np.zeros(len(keys), bool)
-    is_compound[words] = ((support > _SUPPORT) | np.isposinf(cuts.margin) | cuts.separated)[best]
+    is_compound[words] = ((support > _SUPPORT) | is_evident | np.isposinf(cuts.margin) | cuts.separated)[best]
     inflected = words[cuts.within_stem[best]]
-    for _ in range(3):  # stems have stems too
+    for _ in range(STEM_DEPTH):
         is_compound[inflected] = is_compound[cuts.stems[inflected]]
     # A stem that is a compound keeps a word from being refuted, though the table may lack its longer head.
     doubted = ~is_compound & ~((cuts.stems >= 0) & is_compound[cuts.stems])
     refuted = {
         keys[word]: -1 for word in cuts.source.wholes if doubted[word] and _splits(keys[word], *entries)
     }
-    return refuted | {keys[word]: 1 for word in np.flatnonzero(is_compound).tolist()}
+    confirmed = zip(words.tolist(), cuts.positions[best].tolist(), strict=True)
+    return refuted | {keys[word]: cut for word, cut in confirmed if is_compound[word]}
 
 
 def _splits(key: str, modifiers: ScoredForms, heads: ScoredForms) -> bool:
     """Whether the splitter would cut this word in two, or nearly so."""
     return any(
-        modifier[1] + heads[key[cut:]][1] > SPLIT_THRESHOLD - 0.3
+        modifier[1] + heads[key[cut:]][1] > SPLIT_THRESHOLD - _NEARLY
         for cut in range(2, len(key) - 1)
         if key[cut:] in heads and (modifier := modifiers.get(key[:cut]))
     )
@@ -154,7 +180,18 @@ def _doubt_typos(entries: list[ScoredForms], slips: list[Slip]) -> None:
         for role in entries:
             if typed in role:
                 word, score = role[typed]
-                role[typed] = word, min(score, max(score - 6, -3))
+                role[typed] = word, min(score, max(score - _TYPO_COST, _TYPO_SCORE))
+
+
+def _doubts(cuts: Cuts, role: int) -> np.ndarray:
+    """Return what one role's forms lose in a word that the table lacks.
+
+    The vectors bear out many a cut that people would not make, as in a name of two names.
+    """
+    forms, capitalised = cuts.forms[role], cuts.source.capitalised
+    is_name = capitalised[forms.words] & (2 * capitalised[cuts.whole[cuts.real]].sum() < cuts.real.sum())
+    is_unusual = np.array([any(edit) and share < COMMON_EDIT for edit, share in forms.edits.items()])
+    return _DOUBT * (1.0 * is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
 
 
 def _entries(cuts: Cuts, role: int, scores: np.ndarray) -> ScoredForms:
@@ -164,7 +201,7 @@ def _entries(cuts: Cuts, role: int, scores: np.ndarray) -> ScoredForms:
     for form in np.unique(cuts.used[role, cuts.real]).tolist():
         entry = entries[forms.texts[form]]
         for text in spellings(forms.texts[form]):
-            if entry[1] > entries.setdefault(text, entry)[1] + 1:
+            if entry[1] > entries.setdefault(text, entry)[1] + _RESPELLED_COST:
                 entries[text] = entry
     return entries
 
@@ -176,7 +213,7 @@ def _inflect_heads(heads: ScoredForms, cuts: Cuts, shares: dict[Ending, float]) 
     """
     usual, capitalised = defaultdict(list), cuts.source.capitalised.tolist()
     for ending, share in shares.items():
-        if share > _USUAL_ENDING * min(len(capitalised) / 200_000, 1) ** 0.6:  # small tables have fewer forms
+        if share > _usual_share(cuts.source) and not ending.dropped:
             usual[ending[:2]].append(ending.letters)
     endings = set(compress(cuts.forms[1].texts, cuts.is_ending))
     used = {cuts.forms[1].texts[form] for form in np.unique(cuts.used[1, cuts.real]).tolist()}
@@ -190,6 +227,25 @@ def _inflect_heads(heads: ScoredForms, cuts: Cuts, shares: dict[Ending, float]) 
                 safe = text in used and text[SHORTEST_STEM:] if is_ending else text in used or letters[1:]
                 if safe and (longer >= word or is_ending):
                     heads[text + letters] = longer, max(own_score, score - _ENDING_COST)
+
+
+def _add_bare_stems(heads: ScoredForms, source: TableWords, shares: dict[Ending, float]) -> None:
+    """Let a word be found without a last letter that its endings replace: `citi-es` has the stem `city`."""
+    kinds = {
+        ending[:3] for ending, share in shares.items() if ending.dropped and share > _usual_share(source)
+    }
+    for key, (word, *_) in islice(source.variants.items(), FREQUENT * source.languages):
+        bare = key[:-1]
+        if (
+            len(bare) >= SHORTEST_STEM
+            and (source.capitalised[word], bare[-ENDING_CONTEXT:], key[-1]) in kinds
+        ):
+            heads.setdefault(bare, (word, NO_HEAD))
+
+
+def _usual_share(source: TableWords) -> float:
+    """Return the share of like stems that must have an ending, for every such stem to be given it."""
+    return _USUAL_ENDING * min(source.ranks[-1] / _ALL_FORMS, 1) ** _FORMS_GROWTH
 
 
 def _merge_roles(entries: list[ScoredForms]) -> tuple[list[str], np.ndarray, np.ndarray]:
