@@ -13,6 +13,8 @@ from kerascomp.vectors.folding import capital_keys, default_characters, spelling
 
 Case = Literal["exact", "frequent"]
 
+_WORTH_POSITIONS = 0.2  # queries for each of the table's words
+
 
 class KeyIndex(NamedTuple):
     """`Vocabulary.folded` as arrays, which a model folder can store and processes can share."""
@@ -53,7 +55,8 @@ class Vocabulary:
 
     def find_or_fold(self, words: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """Return what `find` does, and the keys of the queries that no word answers for."""
-        found = np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64, len(words))
+        positions = self._positions if self._needs_positions(len(words)) else {}
+        found = np.fromiter(map(positions.get, words, repeat(-1)), np.int64, len(words))
         if self.case == "frequent":
             found[:] = self.index.frequent[found]
         if not (places := (found < 0).nonzero()[0].tolist()):
@@ -104,6 +107,11 @@ class Vocabulary:
         return KeyIndex(
             hashes[order], words[order], np.array([*map(folded.get, keys, repeat(-1)), -1], np.int32)
         )
+
+    def _needs_positions(self, queries: int) -> bool:
+        """Under "frequent" they only save folding, so they are built once that has cost about as much."""
+        vars(self)["_asked"] = asked = vars(self).get("_asked", 0) + queries
+        return self.case == "exact" or asked > len(self.words) * _WORTH_POSITIONS
 
     def _most_frequent(self, keys: list[str]) -> dict[str, int]:
         found: dict[str, int] = {}
