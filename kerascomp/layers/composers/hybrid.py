@@ -7,7 +7,7 @@ from kerascomp.layers.composers.masks import Masked
 from kerascomp.layers.composers.spelling import UNSEEN, Spelling, pool_size
 from kerascomp.layers.core.directions import unit
 
-CLUES = 5
+CLUES, _IS_COMPOUND = 5, 1  # their number, and the place of one
 
 
 class MaskNetwork(Masked):
@@ -35,18 +35,19 @@ class MaskNetwork(Masked):
 
 @register
 class Hybrid(Composer):
-    """p = g · unit(from parts) + (1 − g) · unit(from letters), where
+    """p = g · unit(from parts) + (1 − g) · unit(from letters) + pull · (unit(u) + unit(v)), where
 
     - from parts is what a `MaskNetwork` gives;
     - from letters is what `Spelling` gives, with a vector for each common part among its n-grams';
     - g = sigmoid(`gate` · clues). `fit` leaves `gate` alone, since n-grams can memorise their own
-      examples and would always win there: `compose` fits it on held-out words.
+      examples and would always win there: `compose` fits it on held-out words;
+    - `pull` draws a compound towards its parts, since new compounds are more literal than a table's.
 
     Where inputs are centred, `origin` is what has been taken off, so that lengths are true ones.
     It takes the arguments of `MaskNetwork` and of `Spelling`.
     """
 
-    OPTIONS = MaskNetwork.OPTIONS | Spelling.OPTIONS
+    OPTIONS = MaskNetwork.OPTIONS | Spelling.OPTIONS | {"pull": 0.0}
 
     def make_weights(self) -> None:
         sizes = {name: getattr(self, name) for name in ("dimension", "modifiers", "heads", "paper")}
@@ -80,4 +81,8 @@ class Hybrid(Composer):
 
     def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
         from_parts, from_letters, clues = self.evidence(parts, training)
-        return self.blend(from_parts, from_letters, clues, self.gate) - self.origin
+        composed = self.blend(from_parts, from_letters, clues, self.gate)
+        if pull := self.options["pull"]:
+            both = unit(parts["modifier"] + self.origin) + unit(parts["head"] + self.origin)
+            composed += pull * clues[:, _IS_COMPOUND : _IS_COMPOUND + 1] * both
+        return composed - self.origin

@@ -24,7 +24,13 @@ _LARGE_TABLE = 400_000  # words, from which a table lacks few that are in use
 _CLOSE = 8.0  # how far a typo may lose and still be the runner-up
 
 # The weights that older models lack, at the values that give their answers.
-_BEFORE_FORMAT_3 = {"oddity": 0.0, "doubt": 0.6, "clear_many": -_NEVER, "clear_ending": -_NEVER}
+_BEFORE_FORMAT_3 = {
+    "oddity": 0.0,
+    "own_stem": 1.0,
+    "doubt": 0.6,
+    "clear_many": -_NEVER,
+    "clear_ending": -_NEVER,
+}
 
 
 class Correction(NamedTuple):
@@ -55,8 +61,9 @@ class Corrector(keras.layers.Layer):
     Args:
         index: The sizes of its `TypoIndex`.
         protected: The number of words that are never corrected.
-        weights: The numbers named above; `doubt`, how fast that fades as a typo loses by more; and those from
-            which a word is taken as it stands, at no cost: the splitter's score `clear`, or `clear_many` for
+        weights: The numbers named above; `doubt`, how fast that fades as a typo loses by more;
+            `own_stem`, whether a word with an ending may be corrected to its own stem; and those from which
+            a word is taken as it stands, at no cost: the splitter's score `clear`, or `clear_many` for
             more than two parts, and log P(ending | stem) `clear_ending`.
     """
 
@@ -118,6 +125,9 @@ class Corrector(keras.layers.Layer):
         rival = tf.maximum(tf.maximum(new, inflection), self._compound(split))
         allowed = self.protected(word_hashes(keys)) < 0
         is_typo = allowed & (tf.reduce_max(scores, axis=1) > rival) & (tf.gather(match.costs, best) > 0)
+        if not scale["own_stem"]:
+            is_stem = (match.words[::_SPANS] == spelling.nearest) & (spelling.inflection > _NEVER)
+            is_typo &= ~(is_stem & tf.gather(whole, best))
         margin = tf.where(allowed, scores[:, 0] - rival, _NEVER)
         runner_up = tf.where((margin > -_CLOSE) & (scores[:, 0] > inflection), match.words[::_SPANS], -1)
         doubt = tf.exp(scale["doubt"] * tf.minimum(margin, 0.0))

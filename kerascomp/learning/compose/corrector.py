@@ -41,6 +41,7 @@ _WEIGHTS = {
     "oddity": 0.32,
     "floor": -26.8,
     "doubt": 0.4,
+    "own_stem": 0,
     "clear": 0.7,
     "clear_many": 0.7,
     "clear_ending": -2.0,

@@ -49,6 +49,6 @@ def train_hybrid(task: Task, settings: HybridSettings) -> Trained:
 
 def _new_composer(task: Task, settings: Settings) -> Any:
     kind, sizes = composers.for_method(task.method), task.features.settings
-    options = {name: getattr(settings, name) for name in ("paper", *kind.OPTIONS)}
+    options = {name: getattr(settings, name) for name in ("paper", *kind.OPTIONS) if hasattr(settings, name)}
     counts = {name: sizes[name] for name in ("modifiers", "heads", "grams") if name in sizes}
     return kind(sizes["dimension"], **options | counts)

@@ -19,6 +19,8 @@ from kerascomp.learning.fitting import fit
 from kerascomp.learning.optimizers import SparseAdagrad, SparseAdam, one_cycle
 
 STEPS_AT_ONCE = 16
+_GATE_STEPS = 40
+_PULL = 0.14  # times the held-out distance; chosen on every third of the English and German withheld words
 _MIN_STEPS = 32  # in an epoch, so that a short list is still learned
 
 
@@ -97,7 +99,7 @@ def train(task: Task, composer: Composer, settings: Any) -> dict[str, list[float
 
 
 def fit_gate(task: Task, hybrid: Hybrid) -> None:
-    """Let held-out words decide when to trust the parts and when the letters."""
+    """Let held-out words decide when to trust the parts and when the letters, and how far to trust either."""
     examples, keys = task.examples[task.held_out], task.keys
     if not len(examples):
         return
@@ -117,6 +119,6 @@ def fit_gate(task: Task, hybrid: Hybrid) -> None:
         return float(loss), tape.gradient(loss, gate).numpy().ravel().astype(np.float64)
 
     start = np.zeros(hybrid.gate.shape[0])
-    hybrid.gate.assign(
-        minimize(distance, start, jac=True, method="L-BFGS-B", options={"maxfun": 40}).x[:, None]
-    )
+    best = minimize(distance, start, jac=True, method="L-BFGS-B", options={"maxfun": _GATE_STEPS})
+    hybrid.gate.assign(best.x[:, None])
+    hybrid.options["pull"] = round(_PULL * max(1 + float(best.fun) / len(examples), 0), 3)

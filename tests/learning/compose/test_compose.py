@@ -14,7 +14,9 @@ import kerascomp
 from kerascomp.errors import KerascompError
 from kerascomp.evaluation.ranks import rank_observations, rank_predictions
 from kerascomp.evaluation.significance import rank_tests
+from kerascomp.layers import WordVectors
 from kerascomp.learning.compose.examples import TrainingWords
+from kerascomp.vectors.hashing import code_points
 from kerascomp.vectors.table import Table, unit
 
 
@@ -23,6 +25,11 @@ def small():
     """The German sample's first words, in 32 dimensions."""
     table = kerascomp.load("sample:de", limit=9000).model.table
     return Table.of(table.words, np.ascontiguousarray(table.vectors[:, :32]))
+
+
+def composed_eagerly(embedder, words):
+    """Runs the layers without the seconds that tracing a graph takes."""
+    return WordVectors.from_model(embedder.model)(code_points(words))["vectors"].numpy()
 
 
 def test_the_default_beats_its_baselines_and_leaves_known_words_alone(composed):
@@ -55,14 +62,18 @@ def test_a_table_made_of_letter_grams_is_recovered(method):
     words = [word for word in vectors if word not in absent]
     source = words, np.array([vectors[word] for word in words], np.float32)
     embedder = kerascomp.train_composer(source, compounds=triples, method=method, longest_gram=3)
-    cosines = (unit(embedder.embed(absent)) * unit(np.array([vectors[word] for word in absent]))).sum(axis=1)
+    cosines = (
+        unit(composed_eagerly(embedder, absent)) * unit(np.array([vectors[word] for word in absent]))
+    ).sum(axis=1)
     assert cosines.mean() > 0.99
     assert embedder.model.composer.record["settings"].get("epochs") == (3 if method == "hybrid" else 0)
 
 
 def test_a_seed_repeats_a_run(small):
     first, again, other = (
-        kerascomp.train_composer(small, method="wmask", epochs=1, seed=seed).embed("Gartenzimmer")
+        kerascomp.train_composer(small, method="wmask", epochs=1, seed=seed).model.composer.arrays[
+            "composer.matrix"
+        ]
         for seed in (1, 1, 2)
     )
     np.testing.assert_allclose(first, again, atol=1e-5)
@@ -95,8 +106,9 @@ def fruit():
 def test_a_tiny_list_teaches_splits_and_vectors(method):
     source, triples = fruit()
     embedder = kerascomp.train_composer(source, compounds=triples, method=method)
-    assert embedder.split(["Birnenkuchen", "Apfelsaft"]) == [["Birne", "Kuchen"], ["Apfel", "Saft"]]
-    assert unit(embedder.embed("Apfelsaft")) @ unit(embedder.embed(["Apfel", "Saft"]).sum(axis=0)) > 0.5
+    found = WordVectors.from_model(embedder.model).unknown(code_points(["birnenkuchen", "apfelsaft"]))
+    assert np.take(embedder.words, found["parts"][:, :2]).tolist() == [["Birne", "Kuchen"], ["Apfel", "Saft"]]
+    assert unit(found["vectors"][1].numpy()) @ unit(embedder.embed(["Apfel", "Saft"]).sum(axis=0)) > 0.5
 
 
 def test_a_list_keeps_its_validation_share_among_many_simple_words():
@@ -124,19 +136,19 @@ def test_a_zero_vector_is_neither_a_part_nor_a_target(small):
     vectors = small.vectors.copy()
     zeroed = [small.words.index(word) for word in ("Garten", "Kinderzimmer")]
     vectors[zeroed] = 0
-    embedder = kerascomp.train_composer((small.words, vectors), method="matrix", epochs=1)
+    embedder = kerascomp.train_composer((small.words, vectors), method="addition")
     assert not set(zeroed) & set(embedder.model.composer.arrays["trained"].tolist())
     assert not embedder.embed("Garten").any()
-    assert "Garten" not in embedder.split("Gartenzimmer")
+    assert zeroed[0] not in embedder.model.composer.arrays["splitter.words"]
 
 
 def test_a_composed_noun_outranks_a_rare_lower_case_entry(monkeypatch):
     table = kerascomp.load("sample:de").model.table
-    monkeypatch.setattr("kerascomp.learning.compose.mining.mine._RARE", 5000)
+    monkeypatch.setattr("kerascomp.learning.compose.mining.mine.FREQUENT", 5000)
     words = [word.lower() if word == "Kinderzimmer" else word for word in table.words]
     order = np.argsort([word == "kinderzimmer" for word in words], kind="stable")
     embedder = kerascomp.train_composer(Table.of(words, table.vectors).select(order), method="addition")
-    assert embedder.lookup(["Kinderzimmer", "kinderzimmer"]).sources == ["composed", "known"]
+    assert embedder.model.vocabulary.find(["Kinderzimmer", "kinderzimmer"]).tolist() == [-1, len(words) - 1]
 
 
 def test_exclusion_covers_spellings_and_parts(small):
@@ -148,7 +160,7 @@ def test_exclusion_covers_spellings_and_parts(small):
     assert {"Bürgermeister", "Schlafzimmer"} <= set(embedder.words) - trained
 
 
-def test_evaluate_leaves_out_what_was_trained_on(small, tmp_path, command):
+def test_evaluate_leaves_out_what_was_trained_on(small, complete_folder, tmp_path, command):
     rows = [
         "Kinderzimmer Kind Zimmer",
         "Stadtrat Stadt Rat",
@@ -156,15 +168,16 @@ def test_evaluate_leaves_out_what_was_trained_on(small, tmp_path, command):
         "Gartenzimmer Garten Zimmer",
     ]
     (tmp_path / "list.txt").write_text("\n".join(rows), "utf-8")
-    folders = [tmp_path / method for method in ("addition", "head", "modifier")]
-    for folder in folders:
-        embedder = kerascomp.train_composer(
-            small, method=folder.name, exclude=["Stadtrat", "kinderzimmer"], validation=0
+    embedders = {
+        method: kerascomp.train_composer(
+            small, method=method, exclude=["Stadtrat", "kinderzimmer"], validation=0
         )
-        embedder.save(folder)
-    result = kerascomp.evaluate({folder.name: folder for folder in folders}, compounds=tmp_path / "list.txt")[
-        0
-    ]
+        for method in ("addition", "head")
+    }
+    embedder = embedders["head"]
+    (result,) = kerascomp.evaluate(
+        embedders | {"plain": kerascomp.load(small)}, compounds=tmp_path / "list.txt"
+    )
     scores = result.scores["head"]
     assert (scores["coverage"], scores["trained on"], scores["scored"], scores["head right"]) == (
         0.75,
@@ -178,7 +191,7 @@ def test_evaluate_leaves_out_what_was_trained_on(small, tmp_path, command):
     )
     assert scores["distance"] == pytest.approx(1 - (observed * heads).sum(axis=1).mean(), abs=1e-5)
     assert [test["test"] for test in result.tests] == ["Friedman", "Wilcoxon", "Wilcoxon", "Wilcoxon"]
-    printed = command("evaluate", folders[0], "--compounds", tmp_path / "list.txt", "--json")
+    printed = command("evaluate", complete_folder, "--compounds", tmp_path / "list.txt", "--json")
     assert printed.status == 0
     assert "both right" in json.dumps([json.loads(line) for line in printed.out.splitlines()])
 
@@ -212,13 +225,14 @@ tf.config.set_logical_device_configuration(
 )
 table = kerascomp.load("sample:de", limit=6000).model.table
 source = table.words, table.vectors[:, :16]
-settings = {"epochs": 1, "batch": 32, "hidden": 8, "dropout": 0}
+settings = {"method": "wmask", "epochs": 1, "batch": 32}
 one, two = (
-    kerascomp.train_composer(source, strategy=strategy, **settings).embed("Stadtzimmer")
+    kerascomp.train_composer(source, strategy=strategy, **settings).model.composer.arrays
     for strategy in (None, tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]))
 )
-assert one.any()
-np.testing.assert_allclose(one, two, atol=1e-3 * np.linalg.norm(one))
+for name in "composer.matrix", "composer.head_masks.rows":
+    assert one[name].any()
+    np.testing.assert_allclose(one[name], two[name], atol=1e-3)
 """
 
 

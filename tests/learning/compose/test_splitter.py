@@ -15,6 +15,8 @@ from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.learning.compose.mining.mine import mine
 from kerascomp.learning.families import families
 from kerascomp.model.constants import LONGEST_ENDING
+from kerascomp.model.stems import Stems
+from kerascomp.model.table_words import TableWords
 from kerascomp.vectors.hashing import code_points, hash_words
 from kerascomp.vectors.table import Table
 
@@ -36,6 +38,7 @@ from kerascomp.vectors.table import Table
         ("groessentabelle", "Größe Tabelle"),
         ("garten_tisch", "Garten Tisch"),
         ("Garten Tisch", "Garten Tisch"),
+        ("Wochenende", "Woche Ende"),
         ("Addidas", ""),
         ("RTX3080", ""),
     ],
@@ -92,6 +95,17 @@ def made_up():
     return Table.of(list(vectors), np.array(list(vectors.values()), np.float32)), spelled
 
 
+def split(table, mined, words):
+    splitter = Splitter(len(mined.forms), verdicts=True, shared_letters=mined.shared_letters)
+    splitter.fill(mined.forms, mined.form_words, mined.form_scores, mined.form_verdicts)
+    parts = splitter(code_points(words))["parts"].numpy()
+    return [[table.words[part] for part in row if part >= 0] for row in parts]
+
+
+def with_words(table, vectors):
+    return table.extended(list(vectors), np.array(list(vectors.values()), np.float32))
+
+
 def test_links_are_learned_from_the_table(made_up):
     table, spelled = made_up
     mined = mine(table, table.words)
@@ -100,9 +114,8 @@ def test_links_are_learned_from_the_table(made_up):
     assert found == dict(list(spelled.items())[100:])
 
     unseen = list(spelled)[:100]
-    assert kerascomp.train_composer(table, method="addition").split(unseen) == [
-        list(spelled[w]) for w in unseen
-    ]
+    assert split(table, mined, unseen) == [list(spelled[word]) for word in unseen]
+    assert not mined.shared_letters
 
 
 def test_splitter_round_trip(made_up, tmp_path):
@@ -153,8 +166,8 @@ def test_an_ending_is_no_head_though_the_table_has_such_a_word(made_up):
     derived = table.vectors[5 : len(roots)] + random.normal(size=(len(roots) - 5, 64)) / 3
     name = 4 * random.normal(size=(1, 64))
     vectors = np.r_[table.vectors, name, derived + name / 10].astype(np.float32)
-    embedder = kerascomp.train_composer(Table.of(words, vectors), method="addition")
-    assert embedder.split([root + "erin" for root in roots[:10]]) == [[]] * 10
+    table = Table.of(words, vectors)
+    assert split(table, mine(table, words), [root + "erin" for root in roots[:10]]) == [[]] * 10
 
 
 def test_words_that_share_a_row_teach_the_splitter(made_up):
@@ -164,9 +177,37 @@ def test_words_that_share_a_row_teach_the_splitter(made_up):
     own = len(roots) + 20
     borrowed = [roots[spelled[word][index % 2]] for index, word in enumerate(table.words[own:])]
     pruned = Table(table.words, table.vectors[:own], np.r_[np.arange(own), borrowed].astype(np.int32))
-    embedder, unseen = kerascomp.train_composer(pruned, method="addition"), list(spelled)[:100]
-    assert embedder.split(unseen) == [list(spelled[word]) for word in unseen]
-    assert embedder.model.composer.arrays["trained"].max() < own
+    mined, unseen = mine(pruned, pruned.words), list(spelled)[:100]
+    assert split(pruned, mined, unseen) == [list(spelled[word]) for word in unseen]
+    assert mined.triples[:, 0].max() < own
+
+
+def test_parts_share_a_letter_where_the_table_never_triples_one(made_up):
+    table, spelled = made_up
+    random, vector = np.random.default_rng(2), dict(zip(table.words, table.vectors, strict=True))
+    heads = [word for word in table.words if word not in spelled and word[0] == "t"]
+    modifiers = {f"{letter}ratt": random.normal(size=64) for letter in "bdfgkp"}
+    table = with_words(Table.of(list(modifiers), np.float32(list(modifiers.values()))), vector)
+    pairs = {first + head[1:]: [first, head] for first in modifiers for head in heads}
+    (unseen, parts), *seen = pairs.items()
+    table = with_words(table, {word: modifiers[first] + vector[head] for word, (first, head) in seen})
+    assert split(table, mine(table, table.words), [unseen]) == [parts]
+
+
+def test_a_known_compound_is_cut_where_its_verdict_says():
+    forms = ["angst", "angsts", "krig", "skrig", "angstskrig"]
+    words, scores = np.repeat(np.arange(5), 2), np.float32([[0, 0], [0, 0], [0, 2], [0, 0], [0, 0]])
+    for verdict, parts in (0, [1, 2]), (1, [1, 2]), (len("angst"), [0, 3]), (-1, [-1, -1]):
+        splitter = Splitter(5, verdicts=True).fill(forms, words, scores, np.int8([0, 0, 0, 0, verdict]))
+        assert splitter(code_points(["angstskrig"]))["parts"].numpy()[0, :2].tolist() == parts
+
+
+def test_stems_are_learned_also_where_an_ending_replaces_a_letter():
+    model = kerascomp.load("sample:en").model
+    words = model.table.words
+    stems = Stems(TableWords(model.table, model.vocabulary.keys)).stems
+    assert [words[stems[words.index(word)]] for word in ("houses", "dancing")] == ["house", "dance"]
+    assert stems[words.index("corner")] == -1
 
 
 def test_the_split_command(complete_folder, command, tmp_path):

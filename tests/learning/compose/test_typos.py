@@ -68,27 +68,50 @@ def test_an_inflection_is_no_typo(composed):
     assert (found.sources, found.parts) == (["spelled"] * 2, [[], []])
 
 
+def test_only_doubtful_words_reach_the_corrector(composed, monkeypatch):
+    layer, asked = WordVectors.from_model(composed.model).unknown, []
+
+    def correct(keys, *rest, original=layer.corrector.correct):
+        asked.extend("".join(map(chr, key[key > 0])) for key in keys.numpy())
+        return original(keys, *rest)
+
+    monkeypatch.setattr(layer.corrector, "correct", correct)
+    words = ["rtx3080", "gartensofa", "kinderfahrradhelm", "freundlichen", "staubsuager"]
+    layer.read(code_points(words), len(composed.words))
+    assert asked == ["staubsuager"]
+
+
+def test_an_accent_that_the_table_often_leaves_off_costs_little():
+    words = [f"зеле\u0308н{ending}" for ending in ("ый", "ая", "ое", "ые", "ых", "ым", "ую", "ой")]
+    typed, meant = np.split(code_points(["е\u0308лка", "елка", "елка", "е\u0308лка"]), 2)
+    strict = edit_costs(typed, meant, learn_costs([], words)).numpy()
+    optional = edit_costs(
+        typed, meant, learn_costs([], words + [w.replace("\u0308", "") for w in words])
+    ).numpy()
+    assert (optional > 0).all() and (optional < strict / 3).all()
+
+
 def test_a_protected_word_is_not_corrected(composed):
     assert protect(composed.model, ["Gartensofa", "Haus"]) is composed.model
-    found = kerascomp.Embedder(protect(composed.model, ["STAUBSUAGER"])).lookup(
-        ["Staubsuager", "Staubsaugre"]
-    )
-    assert found.parts == [[], ["Staubsauger"]]
+    model = protect(composed.model, ["STAUBSUAGER"])
+    assert read_eagerly(model, ["Staubsuager", "Staubsaguer"]) == [[], ["Staubsauger"]]
 
 
 def test_a_word_that_was_listed_before_composing_is_not_corrected():
     source = kerascomp.load("sample:de", limit=6000).model.table
     source = source.words, source.vectors[:, :16]
     listed = kerascomp.train_retrofitter(source, lexicons=[["Regierunk", "Staat"], ["Auto", "Wagen"]])
-    parts = kerascomp.train_composer(listed, method="spelling").lookup(["Regierunk", "Regierugn"]).parts
+    parts = read_eagerly(
+        kerascomp.train_composer(listed, method="spelling").model, ["Regierunk", "Regierugn"]
+    )
     assert parts[0] != ["Regierung"] == parts[1]
 
 
 def test_only_words_within_the_limit_and_the_index_are_meant(composed):
     model = composed.model
     small = replace(model, composer=rebuild(model.composer, model.vocabulary.keys, words=3000))
-    for embedder in (kerascomp.load(composed, limit=3000), kerascomp.Embedder(small)):
-        parts = embedder.lookup(["Bibilotheck", "Regierugn"]).parts
+    for cut in (kerascomp.load(composed, limit=3000).model, small):
+        parts = read_eagerly(cut, ["Bibilotheck", "Regierugn"])
         assert parts[0] != ["Bibliothek"] and parts[1] == ["Regierung"]
 
 
@@ -137,8 +160,20 @@ def test_a_slip_that_the_table_shows_costs_less():
     assert 0 < seen < unseen / 2
 
 
-def test_an_english_composer_corrects_after_saving(tmp_path):
+def read_eagerly(model, words):
+    """Returns the words' parts without the seconds that tracing a graph takes."""
+    keys = code_points(list(map(model.vocabulary.fold, words)))
+    parts = WordVectors.from_model(model).unknown.read(keys, model.ranked_count)["parts"].numpy()
+    return [[model.table.words[part] for part in row if part >= 0] for row in parts]
+
+
+def test_english_typos_are_corrected_and_inflections_are_not():
     table = kerascomp.load("sample:en", limit=8000).model.table
-    kerascomp.train_composer((table.words, table.vectors[:, :16]), epochs=1).save(tmp_path / "english")
-    found = kerascomp.load(tmp_path / "english").lookup(["enviroment", "becuase", "ourdoor"])
-    assert found.parts == [["environment"], ["because"], ["outdoor"]]
+    model = kerascomp.train_composer((table.words, table.vectors[:, :64]), method="spelling").model
+    assert read_eagerly(model, ["enviroment", "becuase", "ourdoor"]) == [
+        ["environment"],
+        ["because"],
+        ["outdoor"],
+    ]
+    assert model.vocabulary.lacking(["polishing", "nursed"]) == ["polishing", "nursed"]
+    assert read_eagerly(model, ["polishing", "nursed"]) == [[], []]

@@ -135,7 +135,7 @@ class Cuts:
 
         # A word is cut where its stem is, or `Tischlerin` would be Tisch + lerin.
         self.positions, stems = source.sizes[self.whole] - sizes[1], self.stems[self.whole]
-        free = (stems < 0) | (self.positions >= source.sizes[stems]) | self.separated
+        free = (stems < 0) | (np.maximum(self.positions, sizes[0]) >= source.sizes[stems]) | self.separated
         free[: self._given] = True
         self.within_stem = ~free
 

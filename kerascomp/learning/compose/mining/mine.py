@@ -21,8 +21,10 @@ _REAL_BONUS = 2.0  # for the cut that a known word's vector bears out, against t
 # The more of a table's words are compounds, the likelier it is that any other word is one.
 _PRIOR_SLOPE, _NEUTRAL_SHARE = 1.9, 0.373
 _DOUBT = 1.0  # what a part loses for being a name, for a rare edit, and for having only two letters
+_FUNCTION_WORDS, _FEW_USES = 200, 10  # so frequent a word in so few compounds (`our`) loses twice as much
 _RESPELLED_COST = 1.0  # a form typed without its umlauts must score so much more than a word spelled so
 _TYPO_COST, _TYPO_SCORE = 6.0, -3.0  # what a form loses for being a typo, but not below this score
+_TYPO_USES = 20  # its word is part of this many times more compounds, as `Zahlung` is not beside `Zählung`
 _LIKELY_HEAD, _ENDING_COST = -1.5, 0.2  # the score that a head needs to be given endings, and what it loses
 
 # A known word is a compound if its support exceeds this: see `_verdicts`.
@@ -91,7 +93,7 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None, langua
     entries = [_entries(cuts, role, scores[role] + role * prior - _doubts(cuts, role)) for role in range(2)]
     slips = list(find_slips(list(source.variants)))
     _inflect_heads(entries[1], cuts, inflections.shares)
-    _doubt_typos(entries, slips)
+    _doubt_typos(entries, slips, cuts)
     _add_bare_stems(entries[1], source, inflections.shares)
     forms, form_words, form_scores = _merge_roles(entries)
     verdicts = _verdicts(cuts, best, odds, prior, entries)
@@ -174,9 +176,14 @@ def _splits(key: str, modifiers: ScoredForms, heads: ScoredForms) -> bool:
     )
 
 
-def _doubt_typos(entries: list[ScoredForms], slips: list[Slip]) -> None:
+def _doubt_typos(entries: list[ScoredForms], slips: list[Slip], cuts: Cuts) -> None:
     """Keep the table's own typos (`Maschiene`) from making a clear compound, which nothing would correct."""
-    for typed in {slip.typed for slip in slips}:
+    uses = Counter(
+        forms.texts[form]
+        for forms, used in zip(cuts.forms, cuts.used, strict=True)
+        for form in used[cuts.real].tolist()
+    )
+    for typed in {slip.typed for slip in slips if _TYPO_USES * uses[slip.typed] <= uses[slip.meant]}:
         for role in entries:
             if typed in role:
                 word, score = role[typed]
@@ -191,7 +198,9 @@ def _doubts(cuts: Cuts, role: int) -> np.ndarray:
     forms, capitalised = cuts.forms[role], cuts.source.capitalised
     is_name = capitalised[forms.words] & (2 * capitalised[cuts.whole[cuts.real]].sum() < cuts.real.sum())
     is_unusual = np.array([any(edit) and share < COMMON_EDIT for edit, share in forms.edits.items()])
-    return _DOUBT * (1.0 * is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
+    uses = np.bincount(cuts.used[role, cuts.real & ~cuts.separated], minlength=len(forms.texts))
+    is_function_word = (cuts.source.ranks[forms.words] < _FUNCTION_WORDS) & (uses < _FEW_USES)
+    return _DOUBT * (2.0 * is_function_word + is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
 
 
 def _entries(cuts: Cuts, role: int, scores: np.ndarray) -> ScoredForms:
