@@ -1,6 +1,6 @@
 """Splits on a model's whole table, known words included.
 
-python -m training.splits heads MODEL de|en|da COMPOUNDS
+python -m training.splits heads MODEL de|en|da|sv COMPOUNDS
 python -m training.splits simple MODEL sigmorphon-en-roots.txt
 python -m training.splits feminine GERMAN_MODEL catalogue.tsv queries.tsv
 
@@ -25,11 +25,13 @@ from training.withholding import covered, well_formed
 
 T = TypeVar("T")
 
-# The Danish list gives these as second parts, though they make derivations and not compounds.
-_DANISH_SUFFIXES = re.compile(
-    "abel|agtig|ation|bar|dom|else|ere|eri|ering|hed|inde|ing|ion|isere|isk|isme|ist|lig|ning|sel|sen|skab|som"
-    "|tion"
-)
+# These lists give suffixes as second parts, though they make derivations and not compounds.
+_SUFFIXES = {
+    "da": "abel agtig ation bar dom else ere eri ering hed inde ing ion isere isk isme ist lig ning sel sen "
+    "skab som tion",
+    "sv": "abel aktig ande are ation bar dom else ende era eri ering het ing inna ion isera isk ism ist itet "
+    "lig ning sam sel ska skap tion",
+}
 
 
 def reported(items: Sequence[T]) -> list[T]:
@@ -52,18 +54,18 @@ def main() -> None:
 
 @main.command()
 @click.argument("model")
-@click.argument("language", type=click.Choice(["de", "en", "da"]))
+@click.argument("language", type=click.Choice(["de", "en", "da", "sv"]))
 @click.argument("compounds")
 def heads(model: str, language: str, compounds: str) -> None:
     """How often the head is right. Declining is wrong."""
     embedder, listed = kerascomp.load(model), read_compounds(compounds, "utf-8")
-    if language == "da":
+    if language in _SUFFIXES:
         known = set(embedder.words)
         usable = [c for c in listed if all(p.isalpha() and len(p) >= 3 and p in known for p in c[1:])]
         rows = reported([c for c in usable if c.word.endswith(c.head)])
         lists = {
             "all rows": rows,
-            "without derivations": [c for c in rows if not _DANISH_SUFFIXES.fullmatch(c.head)],
+            "without derivations": [c for c in rows if c.head not in _SUFFIXES[language].split()],
         }
     else:
         lists = {"compounds": reported(covered(well_formed(listed, language), embedder.model.table))}

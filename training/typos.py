@@ -1,7 +1,7 @@
 """The typo benchmark: how close a typo's vector is to that of the word that was meant.
 
 python -m training.typos ENGLISH_MODEL --list toefl-spell.tsv
-python -m training.typos GERMAN_MODEL [--by-frequency]
+python -m training.typos GERMAN_MODEL [--list german-natural.txt] [--by-frequency]
 
 Without a list, the typos are generated from the table's own words. Every third one serves to choose settings,
 SymSpell's too, and the scores are those of the others.
@@ -42,6 +42,16 @@ def generated(embedder: Embedder, by_frequency: bool = False, count: int = 4000)
     return list(zip(misspell(meant), meant, strict=True))
 
 
+def read_typos(path: str) -> Typos:
+    """Read a table of what was typed and what was meant, or lines of a word and its misspellings."""
+    header, *rows = lines = [
+        line.split("\t" if "\t" in line else " ") for line in read_lines(path, "utf-8") if line
+    ]
+    if header == ["typed", "meant"]:
+        return [(typed, meant) for typed, meant in rows]
+    return [(typed, meant) for meant, *typos in lines for typed in typos if typed]
+
+
 def ours(embedder: Embedder) -> Answers:
     def answer(words: list[str]) -> tuple[np.ndarray, list[str]]:
         found = embedder.lookup(words)
@@ -80,15 +90,11 @@ def score(embedder: Embedder, answer: Answers, typos: Typos) -> dict[str, Any]:
 
 @click.command(help=__doc__)
 @click.argument("model")
-@click.option("--list", "listed", help="Real typos: a header, then what was typed, a tab and what was meant.")
+@click.option("--list", "listed", help="Real typos, in the form of either of the lists above.")
 @click.option("--by-frequency", is_flag=True, help="Misspell words as often as they are used, not all alike.")
 def main(model: str, listed: str | None, by_frequency: bool) -> None:
     embedder = kerascomp.load(model)
-    rows = (
-        [line.split("\t") for line in read_lines(listed, "utf-8")[1:] if line]
-        if listed
-        else generated(embedder, by_frequency)
-    )
+    rows = read_typos(listed) if listed else generated(embedder, by_frequency)
     vocabulary = embedder.model.vocabulary
     typed, meant = (vocabulary.find([row[column] for row in rows]) for column in range(2))
     typos = [(row[0], row[1]) for row, usable in zip(rows, (typed < 0) & (meant >= 0), strict=True) if usable]

@@ -5,6 +5,7 @@ python -m training.withheld en VECTORS sigmorphon-en.tsv --roots sigmorphon-en-r
 """
 
 import logging
+import pickle
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -16,9 +17,10 @@ import numpy as np
 
 from kerascomp import Embedder
 from kerascomp.evaluation.compounds import DICTIONARY, score_splits, score_vectors
+from kerascomp.evaluation.ranks import cosine_distances
 from kerascomp.io.lines import read_words
 from kerascomp.learning.compose.job import compose
-from kerascomp.learning.compose.mining.mine import mine
+from kerascomp.learning.compose.mining.mine import Mined, mine
 from kerascomp.learning.compose.settings import METHODS
 from kerascomp.lexicon.readers.compound_list import Compound, read_compounds
 from kerascomp.model.schema import COMPOSED, MISSING, Model
@@ -47,10 +49,11 @@ def score_method(model: Model, test: list[Compound], observed: np.ndarray) -> di
     found = [[table.words[word] for word in row if word >= 0] for row in parts]
     scores |= {"distance": f"{scores['distance']:.4f}", "length": float(lengths[0] / lengths[1])}
     scores |= score_splits(found, test, model.vocabulary.fold) | {"split": float((parts[:, 0] >= 0).mean())}
-    # Every third compound serves to choose the splitter's and the corrector's settings.
+    # Every third compound serves to choose the default method's settings.
     rest = [index for index in range(len(test)) if index % 3]
     unseen = score_splits([found[i] for i in rest], [test[i] for i in rest], model.vocabulary.fold)
     scores["head right, not chosen on"] = unseen["head right"]
+    scores["distance, not chosen on"] = f"{cosine_distances(predicted[rest], observed[rest]).mean():.4f}"
     return scores | {"noise missing": float((inference.unknown(noise())[1] == MISSING).mean())}
 
 
@@ -103,7 +106,13 @@ def main(
     model = Model(withhold(full, [c.word for c in test], keep={part for c in test for part in c[1:]}))
     print(f"{len(test):,} compounds; {len(full.words) - len(model.table.words):,} words withheld.\n")
     del full
-    mined = cache(lambda: mine(model.table, model.vocabulary.keys))
+
+    @cache
+    def mined() -> Mined:
+        """All methods learn from the same examples, also after a restart."""
+        if not (file := output / "mined.pickle").exists():
+            file.write_bytes(pickle.dumps(mine(model.table, model.vocabulary.keys)))
+        return pickle.loads(file.read_bytes())
 
     def run(method: str) -> dict[str, Any]:
         trained = compose(model, method=method, mined=mined())
