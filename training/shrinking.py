@@ -20,8 +20,9 @@ from kerascomp.evaluation.retrieval import cosine_scores, ranks_by_score, summar
 from kerascomp.evaluation.similarity import spearman
 from kerascomp.jobs.shrink import folder_size
 from kerascomp.model.schema import Model
-from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.search.catalogue import read_catalogue
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import read_pairs
 from kerascomp.vectors.table import unit
 from training.measuring import in_new_process, peak_memory
 from training.recipes import cached, print_table, resume

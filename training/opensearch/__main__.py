@@ -17,8 +17,9 @@ import numpy as np
 import kerascomp
 from export.opensearch import Index, search_request
 from kerascomp.evaluation.retrieval import DEPTH, Ranks, mrr_difference, ranks_by_score, summarise
-from kerascomp.search.catalogue import read_catalogue, read_pairs
+from kerascomp.search.catalogue import read_catalogue
 from kerascomp.search.items import Items
+from kerascomp.search.pairs import read_pairs
 from training.opensearch import systems
 from training.opensearch.server import Server, running
 from training.recipes import print_markdown

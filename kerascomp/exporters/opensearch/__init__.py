@@ -41,7 +41,7 @@ def write_opensearch(model: Model, path: Path, *, vectors: bool = False) -> None
     lists = UserLists.of(model)
     catalogue = Items.stored(model.index.arrays).catalogue() if model.index else Catalogue([], [])
     texts = chain(catalogue.texts, lists.words, model.table.words[:FREQUENT_WORDS])
-    stemmer = model.index.config["stemmer"] if model.index else choose_stemmer(model.table)
+    stemmer = model.index.config["stemmer"] if model.index else choose_stemmer(model.table, model.languages)
 
     expansions = expand_compounds(model, texts) if model.composer else {}
     path.mkdir()
