@@ -19,10 +19,9 @@ from kerascomp.evaluation.similarity import Embed, score_similarity
 from training.distilling.models import MINILM, MULTILINGUAL, Models
 from training.distilling.sets import SearchSet, dictionary_sentences, sts_score
 from training.recipes import cached, print_table
+from training.search.systems import PARTS
 
 ENGLISH_SETS = ("banking", "amazon-google", "jobs-en", "cranfield")
-# Whether a query belongs to a part, by its place among the distinct queries. Settings are chosen on dev.
-PARTS = {"all": lambda place: True, "test": lambda place: place % 3 > 0, "dev": lambda place: place % 3 == 0}
 
 Row = dict[str, float]
 
