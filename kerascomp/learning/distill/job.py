@@ -141,7 +141,7 @@ def _fit_table(model: Model, examples: Mapping[str, Examples]) -> tuple[np.ndarr
 
 def _compounds(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Return the table's compounds [n], and their parts [n, 2]."""
-    triples = mine(model.table, model.vocabulary.keys).triples
+    triples = mine(model.table, model.vocabulary.keys, languages=len(model.languages)).triples
     is_long = np.array([len(word) >= _SHORTEST_PART for word in model.table.words])
     triples = triples[is_long[triples].all(axis=1)]
     return triples[:, 0], triples[:, 1:]
