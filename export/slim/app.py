@@ -2,7 +2,7 @@
 
     KERASCOMP_MODEL=model gunicorn --preload --workers 4 --pythonpath export/slim app:application
     curl 'localhost:8000/words?q=Sofa&q=Akkuheckenschere'
-    curl localhost:8000/search --json '{"q": ["Sofa"], "k": 3}'
+    curl localhost:8000/search --json '{"q": ["Sofa"], "k": 3, "where": {"colour": "grau"}}'
 
 `/words` and `/texts` answer with a list of vectors, and `/search` with a list of hits for each `q`.
 """
@@ -24,14 +24,14 @@ model.embed_texts("warm up")  # before the fork, so that the workers share the l
 
 
 def search(queries: list[str], **options: Any) -> list[list[dict[str, Any]]]:
-    return [[hit._asdict() for hit in hits] for hits in model.search(queries, **options)]
+    return [[hit.as_dict() for hit in hits] for hits in model.search(queries, **options)]
 
 
 # For each path: what answers it, and the options that it takes besides `q`.
 ROUTES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "/words": (model.embed, ()),
     "/texts": (model.embed_texts, ()),
-    "/search": (search, ("k",)),
+    "/search": (search, ("k", "where", "min_confidence")),
 }
 
 
@@ -63,8 +63,13 @@ def _answer(request: dict[str, Any]) -> tuple[HTTPStatus, Any]:
 def _from_address(query: str) -> dict[str, Any]:
     query = query.encode("latin-1").decode(errors="replace")  # WSGI passes bytes as Latin-1
     options: dict[str, Any] = parse_qs(query, keep_blank_values=True)
-    if "k" in options:
-        options["k"] = _number("k", options["k"][-1])
+    for name in options.keys() & {"k", "min_confidence"}:
+        options[name] = _number(name, options[name][-1])
+    for condition in options.pop("where", []):
+        column, sign, value = condition.partition("=")
+        if not sign:
+            raise ValueError(f"where must be COLUMN=VALUE, not {condition!r}")
+        options.setdefault("where", {}).setdefault(column, []).append(value)
     return options
 
 

@@ -68,7 +68,7 @@ def shrink(model: Model, size: int, words: Sequence[str], folder_size: Callable[
 
 def _asked_words(model: Model, texts: Sequence[str]) -> np.ndarray:
     """Return the indices of the table's words in the texts and the catalogue, and of unknown words' parts."""
-    catalogue = list(Items.stored(model.index.arrays).texts) if model.index else []
+    catalogue = list(Items.stored(model.index.arrays).whole_texts()) if model.index else []
     cutter = Cutter(model, pooling_of(model).config["endings"])
     chunks = {chunk for text in catalogue for chunk in text.split()}
     words = sorted({word for text in (*texts, *chunks) for word in cutter.cut(text)})
