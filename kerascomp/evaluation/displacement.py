@@ -1,7 +1,5 @@
 """How many frequent words a retrofitter moved among words that they had nothing to do with."""
 
-from itertools import islice
-
 import numpy as np
 
 from kerascomp.vectors.table import Table, unit
@@ -12,9 +10,14 @@ _BLOCK = 250
 
 
 def common_words(table: Table) -> np.ndarray:
-    """Return the indices of the table's first 30,000 lower-case alphabetic words."""
-    found = (index for index, word in enumerate(table.words) if word.isalpha() and word == word.lower())
-    return np.fromiter(islice(found, WORDS), int)
+    """Return the indices of the table's first 30,000 alphabetic words, each in its most frequent case."""
+    firsts: dict[str, int] = {}
+    for index, word in enumerate(table.words):
+        if len(firsts) == WORDS:
+            break
+        if word.isalpha():
+            firsts.setdefault(word.lower(), index)
+    return np.fromiter(firsts.values(), int)
 
 
 def displaced_share(words: list[str], before: np.ndarray, after: np.ndarray) -> float | None:
@@ -37,7 +40,7 @@ def displaced_share(words: list[str], before: np.ndarray, after: np.ndarray) -> 
     if len(words) <= FAMILIAR:
         return None
     before, after, probes = unit(before), unit(after), np.arange(len(words))[PROBES]
-    stems = np.unique([word[:4] for word in words], return_inverse=True)[1]
+    stems = np.unique([word[:4].lower() for word in words], return_inverse=True)[1]
     displaced = 0
     for block in np.split(probes, range(_BLOCK, len(probes), _BLOCK)):
         old, new = before[block] @ before.T, after[block] @ after.T

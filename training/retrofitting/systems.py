@@ -47,7 +47,7 @@ def run_system(name: str, prepared: Prepared, benchmarks: Benchmarks, curve: boo
     """
     method, model, start = method_of(name), prepared.model, time.process_time()
     # A fresh task has fresh random numbers, so a result does not depend on what ran before it.
-    targets = prepared.targets(train(method, replace(prepared.task)))
+    targets = prepared.targets(train(method, replace(prepared.task)), method.strength)
     result: dict[str, Any] = {"strength": method.strength, "cpu_seconds": round(time.process_time() - start)}
     common = [model.table.words[index] for index in common_words(model.table)]
 
@@ -65,7 +65,7 @@ def run_system(name: str, prepared: Prepared, benchmarks: Benchmarks, curve: boo
 
     result["similarity"] = {}
     for strength in sorted({*STRENGTHS, method.strength} if curve else {method.strength}):
-        layer = prepared.restore(targets, strength).layer(strength)
+        layer = targets.layer(strength)
         result["similarity"][str(strength)] = similarity(layer)
         if strength != method.strength:
             continue

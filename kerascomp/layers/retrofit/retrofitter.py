@@ -56,7 +56,7 @@ class Retrofitter(keras.layers.Layer):
         with float32_policy():
             super().__init__(**kwargs)
             self.tower = Tower(**tower) if tower else None
-            self.singles = Rows(count, dimension)
+            self.singles = Rows(count, dimension)  # the words' own rows; saved files use this name
             self.by_row, self.by_hash = HashIndex(by_row), HashIndex(by_hash)
         self.strength, self.length, self.replaces = strength, length, replaces
         self.built = True
@@ -65,32 +65,30 @@ class Retrofitter(keras.layers.Layer):
     def of(
         cls,
         tower: Tower | None,
-        singles: np.ndarray,
+        targets: np.ndarray,
         rows: np.ndarray,
         hashes: dict[int, int],
         strength: float,
         length: float = 0.0,
-        slots: np.ndarray | None = None,
     ) -> "Retrofitter":
         """Build a layer from what a method learned.
 
         Args:
             tower: The trained map, if there is one.
-            singles: float32 [n, d]: f(x) for the words that have a row of their own.
-            rows: The table rows of those words.
-            hashes: For the hash of each such word that the table lacks, its position in `singles`.
+            targets: float32 [n, d]: f(x) for the words that have a row of their own.
+            rows: The table rows of the first of those words.
+            hashes: For the hash of each such word that the table lacks, its position in `targets`.
             strength: As in the constructor.
             length: As in the constructor.
-            slots: The position in `singles` for each of `rows`. The default is the first positions.
         """
         layer = cls(
-            singles.shape[1], strength, _arguments(tower), len(singles), len(rows), len(hashes), length
+            targets.shape[1], strength, _arguments(tower), len(targets), len(rows), len(hashes), length
         )
-        layer.by_row.fill(rows, slots)
+        layer.by_row.fill(rows)
         layer.by_hash.fill(np.array(list(hashes), np.int64), np.array(list(hashes.values()), np.int32))
         if layer.tower and tower:
             layer.tower.set_weights(tower.get_weights())
-        layer.singles.fill(singles)
+        layer.singles.fill(targets)
         return layer
 
     @classmethod

@@ -1,6 +1,6 @@
 """Lexicons as weighted pairs of entries, with their conflicts resolved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,12 +11,16 @@ from scipy import sparse
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.learning.retrofit.entries import Entries
-from kerascomp.learning.retrofit.senses import SenseFilter
 from kerascomp.lexicon.lexicon import Kind, Lexicon
 
 PairWeights: TypeAlias = sparse.csr_array  # [entries, entries]: the weight of each related pair
+# From a lexicon's members, links and definitions to its members with new weights. See `Senses.weigh`.
+WeighSenses: TypeAlias = Callable[
+    [sparse.csr_array, Mapping[str, sparse.csr_array], sparse.csr_array], sparse.csr_array
+]
 
-_ATTRACTING = ("attract", "similar", "derived", "hierarchy", "defines")
+ATTRACTION = {"attract": 1, "similar": 0.7, "hierarchy": 0.7, "derived": 0.3, "defines": 0.6}
+_ATTRACTING = tuple(ATTRACTION)
 _REPELLING = ("repel", "opposed")
 
 
@@ -37,19 +41,29 @@ class Graph:
         return total.maximum(total.T).tocsr()
 
     @cached_property
+    def synonyms(self) -> PairWeights:
+        """Synonyms and, more weakly, near-synonyms."""
+        return self.mix(attract=1, similar=ATTRACTION["similar"])
+
+    @cached_property
+    def opposites(self) -> PairWeights:
+        """Antonyms and, more weakly, their synonyms."""
+        return self.mix(repel=1, opposed=0.5)
+
+    @cached_property
+    def partners(self) -> PairWeights:
+        """Every pair that the default method draws together, each kind with its weight."""
+        return self.mix(**ATTRACTION)
+
+    @cached_property
     def attracting(self) -> PairWeights:
         """Every pair that is said to be close. A mention in a definition does not say that."""
         return self.mix(attract=1, similar=1, derived=1, hierarchy=1)
 
-    @cached_property
-    def stated(self) -> PairWeights:
-        """Every pair that is said to be close or opposite."""
-        return self.attracting + self.pairs["repel"]
-
     def require_any(self, name: str) -> None:
         """Refuse a graph without pairs, in the name of its lexicons."""
-        if not self.stated.nnz:
-            raise KerascompError(f"{name}: no pair is left whose two words have different vectors")
+        if not self.attracting.nnz + self.pairs["repel"].nnz:
+            raise KerascompError(f"{name}: no pair is left of two different words with vectors")
 
     def without(self, pairs: PairWeights, kinds: Sequence[str] = _ATTRACTING + _REPELLING) -> "Graph":
         """Return the graph with these pairs taken out of some kinds."""
@@ -70,17 +84,17 @@ def listed(pairs: PairWeights) -> np.ndarray:
     return np.stack(sparse.triu(pairs).nonzero(), axis=1)
 
 
-def build_graph(lexicons: Sequence[Lexicon], entries: Entries, senses: SenseFilter | None = None) -> Graph:
+def build_graph(lexicons: Sequence[Lexicon], entries: Entries, weigh: WeighSenses | None = None) -> Graph:
     """Make one graph of several lexicons.
 
     Args:
         lexicons: Where two disagree about a pair, the later one wins.
         entries: The words that have vectors.
-        senses: Takes out the senses that a word's vector does not hold.
+        weigh: Takes out the senses that a word's vector does not hold.
     """
-    graph = _read(lexicons[0], entries, senses)
+    graph = _read(lexicons[0], entries, weigh)
     for lexicon in lexicons[1:]:
-        later = _read(lexicon, entries, senses)
+        later = _read(lexicon, entries, weigh)
         graph = overruled(graph, later)
         pairs = {kind: own.maximum(later.pairs[kind]) for kind, own in graph.pairs.items()}
         graph = Graph(pairs, np.concatenate([graph.chains, later.chains]))
@@ -92,14 +106,14 @@ def overruled(graph: Graph, other: Graph) -> Graph:
     return graph.without(other.pairs["repel"], _ATTRACTING).without(other.attracting, _REPELLING)
 
 
-def _read(lexicon: Lexicon, entries: Entries, senses: SenseFilter | None) -> Graph:
+def _read(lexicon: Lexicon, entries: Entries, weigh: WeighSenses | None) -> Graph:
     shape = len(lexicon.nodes), len(entries.vectors)
     numbers = np.fromiter(chain.from_iterable(lexicon.senses), np.float32)
     members = _holding(dict(enumerate(lexicon.nodes)), 1 / (1 + numbers), entries, shape)
 
     links = {kind: _links(lexicon, kind) for kind in get_args(Kind)}
     definitions = _definitions(lexicon, entries, shape)
-    fitting = senses.weigh(members, links, definitions) if senses else members
+    fitting = weigh(members, links, definitions) if weigh else members
     same = sparse.eye_array(shape[0], dtype=np.float32)
     # WordNet gives antonyms to few words. Their near-synonyms (`pricey`, of `expensive`) are opposed too.
     around = same + links["similar"]
@@ -110,11 +124,12 @@ def _read(lexicon: Lexicon, entries: Entries, senses: SenseFilter | None) -> Gra
     pairs["repel"] = members.T @ links["repel"] @ members  # parting from an opposite spoils no other sense
     pairs["defines"] = fitting.T @ definitions
     pairs = {kind: own if kind == "hierarchy" else own.maximum(own.T) for kind, own in pairs.items()}
-    if inseparable := np.count_nonzero(pairs["repel"].diagonal()):
+    is_first_reading = not weigh  # senses are weighed in a second one
+    if is_first_reading and (inseparable := np.count_nonzero(pairs["repel"].diagonal())):
         log.info("%s: ignored %d opposite(s) whose two words have one vector", lexicon.name, inseparable)
     graph = Graph({kind: own.tocsr() for kind, own in pairs.items()}, _chains(links["hierarchy"], fitting))
     graph = graph.without(sparse.eye_array(shape[1], format="csr"))
-    if conflicts := len(listed(graph.pairs["attract"] * graph.pairs["repel"])):
+    if is_first_reading and (conflicts := len(listed(graph.pairs["attract"] * graph.pairs["repel"]))):
         log.info(
             "%s: %d pair(s) listed as both synonyms and opposites count as opposites", lexicon.name, conflicts
         )

@@ -68,6 +68,7 @@ def retrofit(
     if lists or keep:
         model = _add_lists(model, lists, keep, exclude, strength)
         model = with_phrases(model, UserLists.of(model).words, original)
+        model = list_step.with_listed_rows(model, exclude)
     excluded, stored = Excluded.of(model, exclude), UserLists.of(model)
 
     trained = (general, []) if method.is_careful else (general, lists)
@@ -89,7 +90,7 @@ def retrofit(
         _warn_of_settings(method)
     if had_lists or (lists and method.is_careful):
         # Lists move few words, so texts go on being pooled as they were.
-        model = list_step.add_list_step(replace(model, pooling=pooling_of(model)), excluded, original)
+        model = list_step.add_list_step(replace(model, pooling=pooling_of(model)), exclude, original)
     return list_step.remember_outside_words(model, original) if model.lists else model
 
 
@@ -118,9 +119,9 @@ def _add_lists(
 def _add_step(prepared: Prepared, method: Method, names: str, strength: float) -> Model:
     """Train a retrofitter, and send the table through it."""
     model, task = prepared.model, prepared.task
-    data = count_data(names, task, prepared.words, prepared.excluded, held=prepared.held)
+    data = count_data(names, task, prepared.words, prepared.excluded, prepared.doubts)
     fit = train(method, task)
-    layer = prepared.restore(prepared.targets(fit), strength).layer(strength)
+    layer = prepared.targets(fit, method.strength).layer(strength)
     vectors = retrofit_vectors([layer], model.final_table.take(slice(None)), np.arange(model.table.row_count))
     settings = {"strength": strength} | asdict(method.settings)
     record = {"settings": settings, "seed": task.seed, "data": data, "history": fit.history}

@@ -1,5 +1,6 @@
 """The last retrofitter of a model with lists. It is made anew after every step that changes vectors."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -16,9 +17,10 @@ from kerascomp.learning.retrofit.phrases import is_phrase, with_phrases
 from kerascomp.learning.retrofit.preparation import kept_rows, warn_of_unused
 from kerascomp.learning.retrofit.spaces import OriginalSpace, layers_of, retrofit_vectors
 from kerascomp.learning.retrofit.summary import count_data, summarise
-from kerascomp.learning.retrofit.task import Task, hold_out
-from kerascomp.learning.retrofit.variants import VariantFinder
+from kerascomp.learning.retrofit.task import Task, held_out_pairs
+from kerascomp.learning.retrofit.variants import ListedForms
 from kerascomp.model.lists import UserLists
+from kerascomp.model.resizing import with_own_rows
 from kerascomp.model.retrofitter_step import RetrofitterStep
 from kerascomp.model.schema import Model, Step
 
@@ -70,34 +72,45 @@ def reapply_lists(model: Model) -> Model:
     if not has_list_step(model):
         return remember_outside_words(model, original)
     model = with_phrases(without_list_step(model), UserLists.of(model).words, original)
-    return remember_outside_words(add_list_step(model, Excluded.of(model, ()), original), original)
+    return remember_outside_words(add_list_step(model, (), original), original)
 
 
-def add_list_step(model: Model, excluded: Excluded, original: OriginalSpace) -> Model:
+def with_listed_rows(model: Model, exclude: Sequence[str], forms: ListedForms | None = None) -> Model:
+    """Give each listed word, and each of their forms, a row that no other word shares and would move with.
+
+    A word that shares the row of one in `exclude` goes on doing so, and so stays excluded.
+    """
+    found = model.vocabulary.find(UserLists.of(model).words)
+    indices = np.union1d(found[found >= 0], forms.indices if forms else found[:0])
+    return with_own_rows(model, indices[~Excluded.of(model, exclude).rows[model.table.rows[indices]]])
+
+
+def add_list_step(model: Model, exclude: Sequence[str], original: OriginalSpace) -> Model:
     """Add a retrofitter that moves the listed words and their variants, and no other word.
 
     Args:
         model: A model that stores lists.
-        excluded: What stays out of training.
+        exclude: The words that stay out of training.
         original: Composes the words that the table lacks.
     """
     assert model.lists
     lists, config = UserLists.of(model), model.lists.config
     lexicon = as_lexicon(lists, ", ".join(config["names"]))
+    forms = ListedForms(model, lexicon.words)
+    model = with_listed_rows(model, exclude, forms)
+    excluded = Excluded.of(model, exclude)
     words = find_entries(model, lexicon.words, excluded, original, lexicon.words)
     warn_of_unused(model, lexicon.words, words)
-    graph, held_out = hold_out(build_graph([lexicon], words), 0, enabled=False)
+    graph = build_graph([lexicon], words)
     graph.require_any(lexicon.name)
-    task = Task(words.vectors, words.ranks, graph, held_out, 0, None)
+    task = Task(words.vectors, words.ranks, graph, held_out_pairs(graph, 0, enabled=False), 0, None)
     data = count_data(lexicon.name, task, words, excluded)
 
     mobility = np.where(words.marked([*filter(is_phrase, lexicon.words), *words.composed]), GUESS_MOBILITY, 1)
     fit = bounds.train(task, mobility * ~words.marked(_kept(model, lexicon.words)))
-    assert fit.singles is not None
-    fixed = excluded.with_rows(kept_rows(model)).rows
-    finder = VariantFinder(model, words, fixed)
-    variants = finder.forms(fit.singles)
-    targets = Targets.of(model, words, fit, variants, np.flatnonzero(fixed))
+    assert fit.targets is not None
+    variants = forms.variants(model, words, fit.targets, excluded.with_rows(kept_rows(model)).rows)
+    targets = Targets.of(model, words, fit, variants)
     layer, vectors = targets.layer(config["strength"]), np.array(model.final_table.take(slice(None)))
     vectors[targets.rows] = retrofit_vectors([layer], vectors[targets.rows], targets.rows)
 
@@ -105,8 +118,8 @@ def add_list_step(model: Model, excluded: Excluded, original: OriginalSpace) -> 
     record = {"settings": settings, "data": data, "history": fit.history}
     record |= summarise(model, task, words, layer, vectors)
     step = Step(METHOD, layer.get_arguments(), get_arrays(layer), record)
-    forms = [model.table.words[index] for index in finder.names[variants.rows]]
-    followed = dict(zip(forms, variants.leaders.tolist(), strict=True)) | variants.spelled
+    known = [model.table.words[index] for index in model.table.first_words()[variants.rows]]
+    followed = dict(zip(known, variants.entries.tolist(), strict=True)) | variants.spelled
     lists = replace(lists, variants={form: words.names[entry] for form, entry in followed.items()})
     model = replace(model, retrofitters=(*model.retrofitters, step), retrofitted=vectors)
     return store_lists(model, lists, [])

@@ -1,26 +1,28 @@
 """From lexicons to a task: checking that they fit the table, and matching their words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import tensorflow as tf
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.learning.exclusion import Excluded
+from kerascomp.learning.retrofit import placing
 from kerascomp.learning.retrofit.assembly import Targets
 from kerascomp.learning.retrofit.coverage import Coverage
 from kerascomp.learning.retrofit.entries import Entries, find_entries
 from kerascomp.learning.retrofit.graph import build_graph, overruled
-from kerascomp.learning.retrofit.neighbourhoods import FREQUENT, Neighbourhoods
+from kerascomp.learning.retrofit.neighbourhoods import Neighbourhoods
 from kerascomp.learning.retrofit.phrases import is_phrase, phrase_vectors
-from kerascomp.learning.retrofit.senses import SenseFilter
+from kerascomp.learning.retrofit.senses import Senses
 from kerascomp.learning.retrofit.spaces import OriginalSpace
-from kerascomp.learning.retrofit.task import Fit, Task, hold_out
-from kerascomp.learning.retrofit.variants import VariantFinder
+from kerascomp.learning.retrofit.task import Fit, Task, apply_map, held_out_pairs
+from kerascomp.learning.retrofit.variants import case_variants
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.model.lists import UserLists
 from kerascomp.model.schema import Model
+from kerascomp.vectors.table import unit
 
 
 def check_coverage(lexicon: Lexicon, original: OriginalSpace, least: float) -> Coverage:
@@ -80,8 +82,8 @@ class Prepared:
         task: What the method trains on.
         excluded: What stays out of training.
         kept: The table rows that hold their place.
-        neighbourhoods: The nearest words of all that must stay among them, if any must.
-        held: For each of those words, from 0 to 1, how far it holds its place.
+        neighbourhoods: The frequent words' nearest words, if senses were weighed or words are kept.
+        doubts: As in `Senses`, if senses were weighed.
     """
 
     model: Model
@@ -90,21 +92,38 @@ class Prepared:
     excluded: Excluded
     kept: np.ndarray
     neighbourhoods: Neighbourhoods | None
-    held: np.ndarray
+    doubts: np.ndarray | None
 
-    def targets(self, fit: Fit) -> Targets:
-        """Return where a fit takes the entries, their case variants and their followers."""
-        fixed = self.excluded.with_rows(self.kept).rows
-        variants = VariantFinder(self.model, self.words, fixed).cases()
-        return Targets.of(self.model, self.words, fit, variants, self.kept)
+    def targets(self, fit: Fit, strength: float) -> Targets:
+        """Return where every word goes.
 
-    def restore(self, targets: Targets, strength: float) -> Targets:
-        """Return the targets with which, at this strength, words stay among familiar ones."""
-        if self.neighbourhoods is None:
-            return targets
-        pairs = np.column_stack(self.task.graph.mix(repel=1, opposed=1).nonzero())
-        opposites = self.words.rows[pairs[(pairs < len(self.words.rows)).all(axis=1)]]
-        return targets.restored(self.neighbourhoods, self.held, opposites, strength)
+        Args:
+            fit: What the method learned.
+            strength: The method's default, at which words are kept among familiar ones.
+        """
+        model, words, neighbourhoods = self.model, self.words, self.neighbourhoods
+        variants = case_variants(model, words, self.excluded.with_rows(self.kept).rows)
+        if neighbourhoods is None:
+            return Targets.of(model, words, fit, variants)
+        placed = apply_map(fit.tower, neighbourhoods.vectors)
+        entries, positions = neighbourhoods.of_entries(words)
+        if fit.targets is not None:
+            placed[positions] = unit(fit.targets[entries])
+        if self.doubts is not None:
+            followers = placing.place_followers(neighbourhoods, placed, words, self.task, fit)
+            doubts = np.maximum(self.doubts, followers * self.doubts[neighbourhoods.stems])
+            placed = placing.draw_back(neighbourhoods, placed, doubts)
+        kept = neighbourhoods.positions(self.kept)
+        placed[kept] = placing.carry(neighbourhoods, placed)[kept]
+        if self.doubts is None:  # a published method stays as it is for all other words
+            return Targets.of(model, words, fit, variants).with_rows(self.kept, placed[kept])
+
+        placed = placing.settle(neighbourhoods, placed, strength)
+        if fit.targets is not None:  # so that variants follow an entry to its final place
+            targets = fit.targets.copy()
+            targets[entries] = placed[positions]
+            fit = replace(fit, targets=targets)
+        return Targets.of(model, words, fit, variants).with_rows(neighbourhoods.rows, placed)
 
 
 def prepare(
@@ -140,17 +159,17 @@ def prepare(
     words = find_entries(model, wanted, excluded.with_rows(kept), original or OriginalSpace(model), own)
     warn_of_unused(model, [word for word in own if fold(word) not in kept_keys], words)
 
-    neighbourhoods, senses, held = None, None, np.zeros(0, np.float32)
-    if len(words.vectors) and (weigh_senses or len(kept)):
-        neighbourhoods = Neighbourhoods.of(model, excluded.rows, kept, FREQUENT * weigh_senses)
-        senses = SenseFilter(words, neighbourhoods) if weigh_senses else None
-    # A user expects every line of a list to count.
-    graph, held_out = hold_out(build_graph(lexicons, words, senses), seed, enabled=not lists)
-    if neighbourhoods:
-        held = np.isin(neighbourhoods.rows[neighbourhoods.anchors], kept).astype(np.float32)
-        held = np.maximum(held, senses.held) if senses else held
+    names = ", ".join(lexicon.name for lexicon in lexicons)
+    graph = build_graph(lexicons, words)
+    graph.require_any(names)
+    neighbourhoods = Neighbourhoods.of(model, excluded.rows, kept) if weigh_senses or len(kept) else None
+    senses = Senses(words, neighbourhoods, graph) if neighbourhoods and weigh_senses else None
+    if senses:
+        graph = build_graph(lexicons, words, senses.weigh)
+    held_out = held_out_pairs(graph, seed, enabled=not lists)  # a user expects every line of a list to count
+    graph = graph.without(held_out["attract"] + held_out["repel"])
     if overruling:
         graph = overruled(graph, build_graph(overruling, words))
-    graph.require_any(", ".join(lexicon.name for lexicon in lexicons))
+    graph.require_any(names)
     task = Task(words.vectors, words.ranks, graph, held_out, seed, strategy)
-    return Prepared(model, words, task, excluded, kept, neighbourhoods, held)
+    return Prepared(model, words, task, excluded, kept, neighbourhoods, senses.doubts if senses else None)

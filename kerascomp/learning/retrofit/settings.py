@@ -60,7 +60,7 @@ class Contrastive(Network):
     temperature: float = 0.07
     antonyms: float = 0.25  # the share of triplets whose negative is an antonym
     offset_epochs: int = 12  # 0 gives the map alone
-    followers: int = 25_000  # frequent words outside the lexicon that follow their nearest words in it
+    followers: int = 30_000  # frequent words outside the lexicon that follow their nearest words in it
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,7 +72,7 @@ class Triplet(Network):
     epochs: int = 3
     rules: str = "both"  # or one of the paper's ablations: similarity, type
     similarity_margin: float = 0.6
-    type_margin: float = 0.2
+    type_margin: float = 0.05  # the paper has 0.2, chosen on its test set; this one does better on dev pairs
     vsr: float = 0.15
     l2: float = 1e-6
     general: float = 0.5  # the share of rule 1's negatives that are unrelated words instead of antonyms
@@ -138,7 +138,7 @@ DEFAULT = "contrastive"
 METHODS = {
     method.name: method
     for method in (
-        Method(DEFAULT, "contrastive:train", Contrastive(), strength=0.66, is_careful=True),
+        Method(DEFAULT, "contrastive:train", Contrastive(), strength=0.72, is_careful=True),
         Method("triplet", "triplet:train", Triplet()),
         Method("faruqui", "sweeps:faruqui", Sweeps()),
         Method("counterfit", "sweeps:counterfit", Counterfit()),

@@ -25,7 +25,7 @@ _MOST_PAIRS, _EXAMPLES, _EXAMPLES_AMONG = 2000, 10, 5000
 
 
 def count_data(
-    names: str, task: Task, entries: Entries, excluded: Excluded, held: np.ndarray | None = None
+    names: str, task: Task, entries: Entries, excluded: Excluded, doubts: np.ndarray | None = None
 ) -> dict[str, Any]:
     """Log and return what the lexicons with these names give to train on, less any zero counts."""
     counts = {
@@ -35,7 +35,7 @@ def count_data(
         "antonym pairs": len(listed(task.graph.pairs["repel"])),
         "hierarchy pairs": task.graph.pairs["hierarchy"].nnz,
         "excluded rows": excluded.rows.sum(),
-        "words that hold their place": 0 if held is None else np.sum(held > 0.5),
+        "words whose usual sense is lacking": 0 if doubts is None else np.sum(doubts == 1),
     }
     counts = {name: int(count) for name, count in counts.items() if count}
     log.info("Retrofitting to %s: %s", names, ", ".join(f"{n:,} {name}" for name, n in counts.items()))
@@ -61,10 +61,12 @@ def summarise(
     scores: dict[str, dict[str, float]] = {"before": {}, "after": {}}
     histograms: dict[str, dict[str, list[float]]] = {}
     for name, kind in ("synonyms", "attract"), ("antonyms", "repel"):
-        held = task.held_out[kind].nnz > 0
-        pairs = task.random.permutation(listed(task.held_out[kind] if held else task.graph.pairs[kind]))
+        is_held_out = task.held_out[kind].nnz > 0
+        pairs = task.random.permutation(
+            listed(task.held_out[kind] if is_held_out else task.graph.pairs[kind])
+        )
         if len(pairs):
-            label = f"held-out {name}" if held else f"listed {name} (not held out)"
+            label = f"held-out {name}" if is_held_out else f"listed {name} (not held out)"
             histograms[name] = {}
             for moment, units in ("before", entries.vectors), ("after", moved):
                 values = cosines(units, pairs[:_MOST_PAIRS])

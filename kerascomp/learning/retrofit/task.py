@@ -59,27 +59,25 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What a method learned: a map, vectors for single entries, or both.
+    """What a method learned: a map, a target for each entry, or both.
 
     Attributes:
         tower: The map, for any vector.
-        singles: float32 [entries, dimension]: where each entry goes.
+        targets: float32 [entries, dimension]: where each entry goes.
         history: The values of each training curve.
-        encodes_length: Whether the lengths of `singles` mean something.
-        followers: How many frequent words outside the lexicons are placed by `follow`.
-        follow: Turns the map's results for such words into their places.
+        encodes_length: Whether the lengths of `targets` mean something.
+        followers: How many frequent words outside the lexicons follow their nearest entries.
     """
 
     tower: Tower | None = None
-    singles: np.ndarray | None = None
+    targets: np.ndarray | None = None
     history: dict[str, list[float]] = field(default_factory=dict)
     encodes_length: bool = False
     followers: int = 0
-    follow: Callable[[np.ndarray], np.ndarray] | None = None
 
 
-def hold_out(graph: Graph, seed: int, enabled: bool) -> tuple[Graph, dict[str, PairWeights]]:
-    """Take a few synonyms and antonyms out of a graph if `enabled`, and return the rest and those pairs."""
+def held_out_pairs(graph: Graph, seed: int, enabled: bool) -> dict[str, PairWeights]:
+    """Choose a few of a graph's synonyms and antonyms to score a method on, or none unless `enabled`."""
     random, held_out = np.random.default_rng(seed), {}
     for kind in ("attract", "repel"):
         pairs = listed(graph.pairs[kind])
@@ -89,7 +87,7 @@ def hold_out(graph: Graph, seed: int, enabled: bool) -> tuple[Graph, dict[str, P
             (np.ones(count), random.permutation(pairs)[:count].T), graph.pairs[kind].shape
         )
         held_out[kind] = chosen + chosen.T
-    return graph.without(held_out["attract"] + held_out["repel"]), held_out
+    return held_out
 
 
 def require_pairs(pairs: PairWeights | np.ndarray, what: str) -> None:

@@ -1,164 +1,162 @@
 """The spellings and inflections that move with a lexicon's word."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from kerascomp.learning.retrofit.entries import Entries
 from kerascomp.model.schema import Model
+from kerascomp.model.stems import common_endings
 from kerascomp.vectors.folding import spellings
 from kerascomp.vectors.table import unit
 
 # The least cosine between centred vectors at which two forms count as one word.
+ANY = -np.inf
 SAME_MEANING = 0.4  # `Klein` and `Fest` lie below it, `Sofa` and `Billig` above
 INFLECTED, BASE_FORM, RARE_FORM = 0.45, 0.7, 0.25  # `glass` must not follow `glasses`
-RARE = 100_000  # a later row is too poor to have a meaning of its own
+RARE = 100_000  # a later word's vector is too poor to have a meaning of its own
 LIST_DISTINCTNESS = 0.3
 
-_COMMON, _ENDINGS, _SHORTEST = 30_000, 12, 3
+_COMMON, _ENDINGS = 50_000, 12  # the words that endings are learned from, and how many are used
+_SHORTEST = 3  # letters of a stem, or of a part beside a hyphen
 _SEPARATORS = re.compile(r"[\s-]+")
 _UNSPELLED = str.maketrans("", "", " -\u0308")  # plurals may add an umlaut
 
-EndingChange = tuple[str, str]  # the letters that an inflection takes off a word, and those that it puts on
+# A word's index in the table, the lexicon's word that it may follow, and the cosine that it needs for that.
+Candidate = tuple[int, str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class Variants:
-    """Words outside the lexicons, and the entries that lead them.
+    """Words outside the lexicons, and the entries that they follow.
 
     Attributes:
         rows: The table rows that follow an entry.
-        leaders: The entry that each follows.
-        distinctness: The share of its difference from its leader that such a row keeps.
+        entries: The entry that each follows.
+        distinctness: The share of its difference from that entry that such a row keeps.
         spelled: The entry for each folded spelling, with or without hyphens, that the table lacks.
         inflected: The same for inflections.
     """
 
     rows: np.ndarray
-    leaders: np.ndarray
+    entries: np.ndarray
     distinctness: float = 1.0
     spelled: dict[str, int] = field(default_factory=dict)
     inflected: dict[str, int] = field(default_factory=dict)
 
 
-class VariantFinder:
-    """Finds the variants of a lexicon's words.
+def case_variants(model: Model, words: Entries, fixed: np.ndarray) -> Variants:
+    """Return the rows that spell an entry of a general lexicon in another case or without umlauts.
 
     Args:
-        model: The model before retrofitting.
+        model: The model before retrofitting. A shared row belongs to its most frequent word.
         words: The lexicons' entries.
         fixed: bool [rows of the table]: the rows that follow nothing, because they are excluded or kept.
     """
+    candidates = _cases(
+        model, sorted(words.ids, key=words.ids.__getitem__), model.table.first_words().tolist()
+    )
+    return Variants(*_following(model, words, [words.vectors], candidates, fixed))
 
-    def __init__(self, model: Model, words: Entries, fixed: np.ndarray) -> None:
-        self.model, self.words, self.fixed = model, words, fixed
-        # A shared row belongs to its most frequent word.
-        self.names = model.table.first_words()
-        keys = model.vocabulary.keys
-        self.keys = [keys[index] for index in self.names.tolist()]
-        self.listed = sorted(words.ids.items(), key=lambda item: item[1])
-        common = np.flatnonzero(~fixed[:10_000])
-        self.centre = unit(model.final_table.take(common)).sum(axis=0) / max(len(common), 100)
 
-    def cases(self, targets: np.ndarray | None = None) -> Variants:
-        """Return the rows that spell an entry in another case or without umlauts (`CHEAP`, `groesse`).
+class ListedForms:
+    """The cases, hyphenations and inflections of the words in the user's lists.
 
-        A capitalised form with a meaning of its own (`Excel`) does not follow the lower-case word.
+    Attributes:
+        indices: The table's words that are such a form by their spelling. Their vectors decide later.
+    """
 
-        Args:
-            targets: Where the entries go. A form that lies near that place has the meaning that is meant.
-        """
-        fold, leaders = self.model.vocabulary.fold, dict[str, int]()
-        for word, entry in self.listed:
-            for spelling in spellings(fold(word)):
-                leaders.setdefault(spelling, entry)
-        followed = np.array([leaders.get(key, -1) for key in self.keys])
-        followed[self.words.rows] = followed[self.fixed] = -1
-        rows = np.flatnonzero(followed >= 0)
-        entries, table = followed[rows], self.model.table.words
-
-        places = [self.words.vectors] if targets is None else [self.words.vectors, targets]
-        is_far = np.max([self._cosines(rows, each[entries]) for each in places], axis=0) < SAME_MEANING
-        is_capitalised = np.array([not table[index].islower() for index in self.names[rows]], bool)
-        is_lower = self.words.marked([word for word, _ in self.listed if word.islower()])[entries]
-        differs = is_far & is_capitalised & is_lower & (np.maximum(rows, self.words.ranks[entries]) < RARE)
-        return Variants(rows[~differs], entries[~differs])
-
-    def forms(self, targets: np.ndarray) -> Variants:
-        """Return `cases` together with the hyphenated, joined and inflected forms, in the table or not."""
-        cases, fold = self.cases(targets), self.model.vocabulary.fold
-        listed = [(key, entry) for word, entry in self.listed for key in spellings(fold(word))]
-        forms: dict[str, list[tuple[int, float]]] = {}  # each with its possible leaders and their thresholds
-        for key, entry in listed:
+    def __init__(self, model: Model, listed: Sequence[str]) -> None:
+        keys, self._known = model.vocabulary.keys, model.vocabulary.folded
+        self._endings = common_endings(model.table.head(_COMMON), keys[:_COMMON], _ENDINGS)
+        self._listed = {key: word for word in listed[::-1] for key in spellings(model.vocabulary.fold(word))}
+        forms = defaultdict[str, list[tuple[str, float]]](list)
+        for key, word in self._listed.items():
             plain = key.translate(_UNSPELLED)
             for form in plain, *self._inflections(plain):
-                forms.setdefault(form, []).append((entry, INFLECTED))
+                forms[form].append((word, INFLECTED))
             for form in self._inflections(plain, backwards=True):
-                forms.setdefault(form, []).append((entry, BASE_FORM))
-        own = {key for key, _ in listed}
-        found = [
-            (row, entry, RARE_FORM if row >= RARE and least == INFLECTED else least)
-            for row, key in enumerate(self.keys)
-            for entry, least in forms.get(key.translate(_UNSPELLED), ())
-            if key not in own and not self.fixed[row]
+                forms[form].append((word, BASE_FORM))
+        self._cases = _cases(model, listed, range(len(keys)))
+        self._others = [
+            (index, word, RARE_FORM if index >= RARE and least == INFLECTED else least)
+            for index, key in enumerate(keys)
+            for word, least in forms.get(key.translate(_UNSPELLED), ())
+            if key not in self._listed
         ]
-        rows, entries = np.array([each[:2] for each in found], int).reshape(-1, 2).T
-        cosines = self._cosines(rows, self.words.vectors[entries])
-        order = np.argsort(-cosines, kind="stable")
-        order = order[((cosines >= [each[2] for each in found]) & ~np.isin(rows, self.words.rows))[order]]
-        rows, first = np.unique(np.concatenate([cases.rows, rows[order]]), return_index=True)
-        leaders = np.concatenate([cases.leaders, entries[order]])[first]
+        self.indices = np.array([index for index, _, _ in self._cases + self._others], int)
 
-        spelled = {form: entry for key, entry in listed[::-1] for form in self._hyphenations(key)}
+    def variants(self, model: Model, words: Entries, targets: np.ndarray, fixed: np.ndarray) -> Variants:
+        """Return the forms that move with a listed word, in the table or not.
+
+        Args:
+            model: The model before the lists, in which each of `indices` has a row of its own.
+            words: The lists' entries.
+            targets: Where they go. Another case that lies near that place has the meaning that is meant.
+            fixed: bool [rows of the table]: the rows that follow nothing, because they are excluded or kept.
+        """
+        cases = _following(model, words, [words.vectors, targets], self._cases, fixed)
+        others = _following(model, words, [words.vectors], self._others, fixed)
+        listed = [(key, words.ids[word]) for key, word in self._listed.items() if word in words.ids]
+        spelled = {form: entry for key, entry in listed for form in self._hyphenations(key)}
         inflected = {form: entry for key, entry in spelled.items() for form in self._inflections(key)}
-        known = self.model.vocabulary.folded
         spelled, inflected = (
-            {form: entry for form, entry in each.items() if form not in known and form not in own}
+            {
+                form: entry
+                for form, entry in each.items()
+                if form not in self._known and form not in self._listed
+            }
             for each in (spelled, inflected)
         )
-        return Variants(rows, leaders, LIST_DISTINCTNESS, spelled, inflected)
-
-    @cached_property
-    def endings(self) -> list[EndingChange]:
-        """The endings that most often turn a frequent word into another with much the same vector."""
-        rows = {key: row for row, key in reversed(list(enumerate(self.keys[:_COMMON]))) if key.isalpha()}
-        rows = {key: row for key, row in rows.items() if not self.fixed[row]}
-        stems: dict[str, list[tuple[str, int]]] = {}
-        for key, row in rows.items():
-            stems.setdefault(key, []).append(("", row))
-            stems.setdefault(key[:-1], []).append((key[-1], row))
-        found = [
-            ((removed, key[-size:]), row, base)
-            for key, row in rows.items()
-            for size in range(1, min(4, len(key) - _SHORTEST))
-            for removed, base in stems.get(key[:-size], ())
-            if not removed or (size == 3 and removed != key[-size])  # `y` to `ies`
-        ]
-        longer, bases = np.array([each[1:] for each in found], int).reshape(-1, 2).T
-        is_close = self._cosines(longer, unit(self.model.final_table.take(bases))) >= INFLECTED
-        uses = Counter(each[0] for each in found)
-        close = Counter(each[0] for each, near in zip(found, is_close, strict=True) if near)
-        return [ending for ending, count in close.most_common(_ENDINGS) if count > uses[ending] / 2]
+        rows, entries = np.concatenate([cases, others], axis=1)
+        return Variants(rows, entries, LIST_DISTINCTNESS, spelled, inflected)
 
     def _inflections(self, key: str, backwards: bool = False) -> Iterator[str]:
-        for ending in self.endings:
-            removed, added = ending[::-1] if backwards else ending
-            if key.endswith(removed) and len(key) - len(removed) >= (_SHORTEST if backwards else 2):
-                yield key.removesuffix(removed) + added
+        for ending in self._endings:
+            dropped, added = ending[::-1] if backwards else ending
+            if key.endswith(dropped) and len(key) - len(dropped) >= (_SHORTEST if backwards else 2):
+                yield key.removesuffix(dropped) + added
 
     def _hyphenations(self, key: str) -> Iterator[str]:
         """Yield the word itself, joined, and with hyphens at its spaces or between two known words."""
         yield from (key, _SEPARATORS.sub("", key), _SEPARATORS.sub("-", key))
-        known = {} if _SEPARATORS.search(key) else self.model.vocabulary.folded
+        known = {} if _SEPARATORS.search(key) else self._known
         for cut in range(_SHORTEST, len(key) - _SHORTEST + 1):
             if key[cut:] in known and (key[:cut] in known or key[: cut - 1] in known):
                 yield f"{key[:cut]}-{key[cut:]}"
 
-    def _cosines(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """Return the cosine of each table row to its unit vector, with the table's mean taken off both."""
-        own = unit(self.model.final_table.take(rows))
-        return np.einsum("ij,ij->i", unit(own - self.centre), unit(vectors - self.centre))
+
+def _cases(model: Model, words: Sequence[str], indices: Sequence[int]) -> list[Candidate]:
+    """Return those of the table's words that are one of `words` in some case (`CHEAP`, `groesse`).
+
+    A capitalised form may have a meaning of its own (`Excel`), so it must be near the lower-case word.
+    """
+    vocabulary, table = model.vocabulary, model.table.words
+    by_key = {key: word for word in words[::-1] for key in spellings(vocabulary.fold(word))}
+    found = [(index, by_key[key]) for index in indices if (key := vocabulary.keys[index]) in by_key]
+    ranks = vocabulary.find([word for _, word in found]).tolist()
+    return [
+        (index, word, SAME_MEANING if may_differ and 0 <= rank < RARE and index < RARE else ANY)
+        for (index, word), rank in zip(found, ranks, strict=True)
+        for may_differ in [word.islower() and not table[index].islower()]
+    ]
+
+
+def _following(
+    model: Model, words: Entries, places: list[np.ndarray], candidates: list[Candidate], fixed: np.ndarray
+) -> np.ndarray:
+    """Return [2, n]: the candidates' rows that are near one of an entry's places, and that entry."""
+    table, common = model.final_table, np.flatnonzero(~fixed[:10_000])
+    candidates = [candidate for candidate in candidates if candidate[1] in words.ids]
+    rows = table.rows[np.array([index for index, _, _ in candidates], int)]
+    entries = np.array([words.ids[word] for _, word, _ in candidates], int)
+    centre = unit(table.take(common)).sum(axis=0) / max(len(common), 100)
+    own = unit(unit(table.take(rows)) - centre)
+    cosines = np.max([np.einsum("ij,ij->i", own, unit(each[entries] - centre)) for each in places], axis=0)
+    follows = (cosines >= [least for _, _, least in candidates]) & ~fixed[rows] & ~np.isin(rows, words.rows)
+    order = np.flatnonzero(follows)[np.argsort(-cosines[follows], kind="stable")]
+    rows, nearest_first = np.unique(rows[order], return_index=True)
+    return np.stack([rows, entries[order[nearest_first]]])

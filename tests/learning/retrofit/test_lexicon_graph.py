@@ -55,7 +55,7 @@ def test_the_two_rules_give_the_papers_examples(rules, expected):
             "railcar hierarchy vehicle",
         )
     )
-    triplets, margins = constraints(task, 200, Triplet(rules=rules, general=0))
+    triplets, margins = constraints(task, 200, Triplet(rules=rules, general=0, type_margin=0.2))
     assert {
         (" ".join(names[t]), round(float(m), 1)) for t, m in zip(triplets, margins, strict=True)
     } == expected
@@ -121,7 +121,7 @@ def test_faruqui_reaches_its_fixed_point():
     _, task = task_of(lexicon("bright attract clever"), vectors=np.eye(2))
     # x = (x⁰ + y) / 2 and y = (y⁰ + x) / 2 give x = (2x⁰ + y⁰) / 3.
     np.testing.assert_allclose(
-        faruqui(task, Sweeps()).singles, np.array([[2, 1], [1, 2]]) / 5**0.5, atol=1e-3
+        faruqui(task, Sweeps()).targets, np.array([[2, 1], [1, 2]]) / 5**0.5, atol=1e-3
     )
 
 
@@ -131,4 +131,4 @@ def test_a_counterfit_step_averages_each_words_active_terms():
     # `bright` goes along (0, 1, 0) and against (0, 0, 0.8). `clever` is far enough from `stupid`.
     expected = np.array([[1, 0.05, -0.04], [0.1, 1, 0]])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    np.testing.assert_allclose(counterfit(task, Counterfit(epochs=1)).singles[:2], expected, atol=1e-6)
+    np.testing.assert_allclose(counterfit(task, Counterfit(epochs=1)).targets[:2], expected, atol=1e-6)

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 import kerascomp
-from kerascomp.evaluation.displacement import displaced_share
+from kerascomp.evaluation.displacement import common_words, displaced_share
+from kerascomp.learning.retrofit import placing
 from kerascomp.learning.retrofit.neighbourhoods import Neighbourhoods
 from kerascomp.learning.retrofit.summary import DISPLACED
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.model.schema import Model
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import Table, unit
-from tests.learning.retrofit.test_retrofit import QUICK, cosine, retrofit
+from tests.learning.retrofit.test_retrofit import QUICK, cosine, retrofit, toy
 
 TOPICS, SIZE = 80, 20
 
@@ -96,12 +97,46 @@ def test_the_displaced_share_counts_the_words_that_changed_topic():
     assert 0.35 < displaced_share(model.table.words, before, after) <= 0.5
 
 
-def test_a_held_word_whose_neighbours_share_its_stem_is_not_flung_away():
-    word = name(1, 0)
-    model, _ = topics({word + "s" * count: word for count in range(1, 41)})
-    nowhere, row = np.zeros(model.table.row_count, bool), model.vocabulary.find([word])
-    neighbourhoods = Neighbourhoods.of(model, nowhere, row, frequent=0)
-    after = neighbourhoods.restore(
-        neighbourhoods.vectors.copy(), np.ones(1, np.float32), np.zeros((0, 2), int)
-    )
-    np.testing.assert_allclose(after, neighbourhoods.vectors, atol=1e-5)
+def test_the_displaced_share_takes_each_word_in_its_most_frequent_case():
+    table = Table.of(["und", "Haus", "Und", "haus", "42", "Tür"], np.eye(6))
+    assert common_words(table).tolist() == [0, 1, 5]
+
+
+def neighbourhoods_of(model):
+    return Neighbourhoods.of(model, np.zeros(model.table.row_count, bool), np.zeros(0, int))
+
+
+def test_a_word_among_strangers_steps_away_from_them_and_the_others_stay():
+    neighbourhoods = neighbourhoods_of(topics()[0])
+    old = neighbourhoods.vectors
+    stranger = (old.reshape(TOPICS, SIZE, -1).mean(axis=1) @ old[0]).argmin() * SIZE
+    targets = old.copy()
+    targets[0] = unit(old[0] + 1.3 * old[stranger])
+    settled = placing.settle(neighbourhoods, targets, 1)
+    before, after = (nearest(old[1:], each[:1], 10)[0][0] + 1 for each in (targets, settled))
+    assert (before >= SIZE).sum() > 5 > (after >= SIZE).sum()
+    np.testing.assert_allclose(settled[1:], old[1:], atol=1e-5)
+
+
+def test_rounding_errors_stay_small_when_words_are_placed():
+    def placed(noise):
+        model, _ = toy()
+        random = np.random.default_rng(1)
+        targets = unit(random.normal(size=(1200, 16)).astype(np.float32))
+        for vectors in model.table.vectors, targets:
+            vectors += noise * random.normal(size=vectors.shape)
+        neighbourhoods = neighbourhoods_of(model)
+        targets[600:] = placing.follow(
+            neighbourhoods.vectors[600:], neighbourhoods.vectors[:600], targets[:600]
+        )
+        targets = placing.draw_back(neighbourhoods, targets, random.random(1200, np.float32) ** 4)
+        return placing.settle(neighbourhoods, targets, 0.74)
+
+    assert np.abs(placed(0) - placed(1e-6)).max() < 0.02
+
+
+def test_an_inflection_outside_the_lexicon_moves_with_its_word(retrofitted):
+    def gap(embedder):
+        return cosine(embedder, "increases", "gain") - cosine(embedder, "increases", "decrease")
+
+    assert gap(kerascomp.load("sample:en")) < 0 < gap(retrofitted)

@@ -13,6 +13,8 @@ from kerascomp.learning.retrofit.merging import merge
 from kerascomp.learning.retrofit.spaces import layers_of, retrofit_vectors
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.model.lists import UserLists
+from kerascomp.model.schema import Model
+from kerascomp.vectors.table import Table
 from tests.learning.retrofit.test_retrofit import QUICK, apart, cosine, retrofit, synonyms, toy
 
 TYRES = {"lexicons": [["Sommerreifen", "Sommerrad"], ["weiße Ware", "Waschmaschine"], ["Sofa", "Sessel"]]}
@@ -66,6 +68,33 @@ def test_a_word_that_only_looks_inflected_stays():
     result = kerascomp.train_retrofitter(original, lexicons=[["car", "truck"], ["new", "fresh"]])
     assert cosine(result, "cars", "truck") > 0.9
     assert np.array_equal(*(each.embed(["care", "card", "news"]) for each in (result, original)))
+
+
+@pytest.fixture(scope="module")
+def pruned():
+    """The English sample, in which some words use the row of `sofa`, as in spaCy's smaller tables."""
+    table = kerascomp.load("sample:en").model.table
+    sharing = ["Sofa", "settee", "settees", "futon", "divan", "SETTEE"]
+    words, rows = [*table.words, *sharing], np.append(table.rows, [table.words.index("sofa")] * len(sharing))
+    assert len(set(words)) == len(words)
+    return kerascomp.Embedder(Model(Table(words, table.vectors, rows.astype(np.int32))))
+
+
+def test_in_a_pruned_table_only_a_listed_word_and_its_variants_move(pruned):
+    result = kerascomp.train_retrofitter(pruned, lexicons=[["settee", "bench"]])
+    moved = (result.embed(pruned.words) != pruned.embed(pruned.words)).any(axis=1)
+    forms = {"settee", "settees", "SETTEE"}
+    assert {word for word in np.array(pruned.words)[moved] if not word.lower().startswith("bench")} == forms
+    assert min(cosine(result, form, "bench") for form in forms) > 0.94
+
+
+def test_two_words_of_one_row_can_be_kept_apart_or_be_synonyms(pruned):
+    result = kerascomp.train_retrofitter(pruned, apart=[["futon", "divan"]])
+    assert cosine(result, "futon", "divan") < 0.11
+    assert min(cosine(result, word, "sofa") for word in ("futon", "divan")) > 0.7
+    assert np.array_equal(result.embed(["sofa", "settee"]), pruned.embed(["sofa", "settee"]))
+    result = kerascomp.train_retrofitter(pruned, lexicons=[["futon", "divan"]])
+    assert np.array_equal(result.embed(pruned.words), pruned.embed(pruned.words))
 
 
 def test_phrases_count_as_covered_and_get_vectors_without_a_composer():

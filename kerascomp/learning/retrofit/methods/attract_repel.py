@@ -55,18 +55,18 @@ class AttractRepelLoss(keras.losses.Loss):
 def train(task: Task, settings: AttractRepel) -> Fit:
     """Move the lexicon's words by Attract-Repel."""
     vectors, history = _train(task, settings, {})
-    return Fit(singles=unit(vectors).numpy(), history=history)
+    return Fit(targets=unit(vectors).numpy(), history=history)
 
 
 def lear(task: Task, settings: AttractRepel) -> Fit:
     """Move the lexicon's words by LEAR, which makes a broader word's vector longer."""
     vectors, history = _train(task, settings, {ENTAIL: task.graph.pairs["hierarchy"]})
-    return Fit(singles=vectors, history=history, encodes_length=True)
+    return Fit(targets=vectors, history=history, encodes_length=True)
 
 
 def _train(task: Task, settings: AttractRepel, further: dict[int, PairWeights]) -> tuple[np.ndarray, dict]:
-    mix, size = task.graph.mix, settings.batch
-    kinds = {REPEL: mix(repel=1, opposed=0.5), ATTRACT: mix(attract=1, similar=0.7)} | further
+    size = settings.batch
+    kinds = {REPEL: task.graph.opposites, ATTRACT: task.graph.synonyms} | further
     batches, labels = [], []
     for kind, pairs in kinds.items():  # a batch holds pairs of one kind
         count = settings.epochs * max(int(pairs.sum()) // size, FEWEST_BATCHES) if pairs.nnz else 0

@@ -59,7 +59,7 @@ def train(task: Task, settings: AuxGan) -> Fit:
     """Run Attract-Repel, and learn a map that imitates it for all other words."""
     seen = task.graph.mix(attract=1, similar=1, repel=1, opposed=1).sum(axis=1) > 0
     require_pairs(np.flatnonzero(seen), "synonyms or antonyms")
-    targets = attract_repel.train(task, AttractRepel()).singles
+    targets = attract_repel.train(task, AttractRepel()).targets
     assert targets is not None
     steps = task.steps(settings.batch) * settings.epochs
     weights = seen * (1 + task.ranks / 3000) ** -0.5
@@ -78,5 +78,4 @@ def train(task: Task, settings: AuxGan) -> Fit:
             epochs=settings.epochs,
             title="Learning the map",
         )
-    singles = np.where(seen[:, None], targets, apply_map(generator, task.vectors))
-    return Fit(generator, singles, history)
+    return Fit(generator, np.where(seen[:, None], targets, apply_map(generator, task.vectors)), history)

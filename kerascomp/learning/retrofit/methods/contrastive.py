@@ -1,4 +1,4 @@
-"""The default method: a map for every word, then offsets for the lexicon's words and those near them.
+"""The default method: a map for every word, then offsets for the lexicon's words.
 
 1. The map is TripletNet's tower, on noisy inputs. The positive is a synonym, hypernym, defining word or
    derived word. Anchor and positive must pick each other out of the batch, by a softmax over their cosines.
@@ -6,11 +6,9 @@
    the positive must beat by a margin.
 2. Each of the lexicon's words gets a free vector, which starts at the map's result and has the same loss.
 3. One sweep moves each word towards the mean of its partners, and away from that of its opposites.
-4. Frequent words outside the lexicon, such as inflections, follow their nearest words in it.
-"""
 
-from functools import partial
-from typing import NamedTuple
+`placing.py` then carries these moves over to the frequent words outside the lexicon.
+"""
 
 import keras
 import numpy as np
@@ -20,7 +18,7 @@ from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import ContrastiveLoss, TripletNetwork
 from kerascomp.learning.fitting import seeded
 from kerascomp.learning.optimizers import SparseAdam, one_cycle
-from kerascomp.learning.retrofit.graph import PairWeights
+from kerascomp.learning.retrofit.graph import ATTRACTION, Graph, PairWeights
 from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.methods.replicas import WholeBatchModel
 from kerascomp.learning.retrofit.sampling import (
@@ -32,38 +30,26 @@ from kerascomp.learning.retrofit.sampling import (
 )
 from kerascomp.learning.retrofit.settings import Contrastive
 from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, apply_map, train_on
-from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import unit
 
-ATTRACTION = {"attract": 1, "similar": 0.7, "hierarchy": 0.7, "derived": 0.3, "defines": 0.6}
-REPULSION = {"repel": 1, "opposed": 0.5}
-OFFSET_BATCH, OFFSET_TEMPERATURE, OFFSET_STEP, OFFSET_PULL = 512, 0.1, 0.35, 1.0
+OFFSET_BATCH, OFFSET_STEP, OFFSET_PULL = 512, 0.35, 0.6
+OFFSET_ANTONYMS = 0.6  # times the map's share; more costs relatedness, and the sweep parts opposites too
 SMOOTH_TOWARDS, SMOOTH_AWAY = 0.7, 0.35
-LEADERS, NEAREST_LEADERS, LEAST_LEAD, LEAD_TEMPERATURE = 30_000, 10, 0.5, 0.05
 
 
 def train(task: Task, settings: Contrastive) -> Fit:
-    """Learn the map, then an offset for each entry, and say how other words follow those."""
-    pairs = _TrainingPairs.of(task)
-    tower, history = _train_map(task, pairs, settings)
+    """Learn the map, and then an offset for each entry."""
+    tower, history = _train_map(task, settings)
     if not settings.offset_epochs:
         return Fit(tower, history=history)
-    mapped = apply_map(tower, task.vectors)
-    singles, curves = _train_offsets(task, pairs, settings, mapped)
-    singles = _smooth(task, singles)
-    leaders = np.flatnonzero(task.graph.stated.sum(axis=1))[:LEADERS]
-    follow = partial(_follow, mapped[leaders], singles[leaders])
-    return Fit(tower, singles, history | {"offset_loss": curves["loss"]}, False, settings.followers, follow)
+    targets, curves = _train_offsets(task, settings, apply_map(tower, task.vectors))
+    history |= {"offset_loss": curves["loss"]}
+    return Fit(tower, _smooth(task, targets), history, followers=settings.followers)
 
 
-class _TrainingPairs(NamedTuple):
-    positives: PairWeights
-    antonyms: PairWeights
-
-    @classmethod
-    def of(cls, task: Task) -> "_TrainingPairs":
-        antonyms = task.graph.mix(**REPULSION)
-        return cls(or_itself(task.graph.mix(**ATTRACTION), antonyms), antonyms)
+def _pairs(graph: Graph) -> tuple[PairWeights, PairWeights]:
+    """Return the positives and the antonyms to draw triplets from."""
+    return or_itself(graph.partners, graph.opposites), graph.opposites
 
 
 def _triplets(
@@ -83,18 +69,16 @@ def _triplets(
     return np.column_stack([anchors, partners, negatives]), is_antonym.astype(np.float32)
 
 
-def _train_map(
-    task: Task, pairs: _TrainingPairs, settings: Contrastive
-) -> tuple[Tower, dict[str, list[float]]]:
+def _train_map(task: Task, settings: Contrastive) -> tuple[Tower, dict[str, list[float]]]:
     dimension = task.vectors.shape[1]
     steps = task.steps(settings.batch) * settings.epochs
     centre = task.vectors[:15_000].mean(axis=0)  # of the frequent entries
     spread = np.sqrt((1 - centre @ centre) / dimension)
     # Drawing fresh noise for each batch would take a tenth of the time.
     noise = task.random.standard_normal((20_000, dimension), np.float32) * np.float32(settings.noise * spread)
-    held, validation = task.held_out, None
-    if held["attract"].nnz:
-        validation = _triplets(task, held["attract"], held["repel"], 4 * settings.batch, settings.antonyms)
+    synonyms, antonyms, validation = task.held_out["attract"], task.held_out["repel"], None
+    if synonyms.nnz:
+        validation = _triplets(task, synonyms, antonyms, 4 * settings.batch, settings.antonyms)
     with seeded(task.seed, task.strategy):
         tower = Tower(dimension, settings.hidden, settings.depth)
         tower.centre.assign(centre)
@@ -105,7 +89,7 @@ def _train_map(
         history = train_on(
             task,
             model,
-            _triplets(task, *pairs, steps * settings.batch, settings.antonyms),
+            _triplets(task, *_pairs(task.graph), steps * settings.batch, settings.antonyms),
             lambda ids, random: task.vectors[ids] + noise[random.integers(len(noise), size=ids.shape)],
             batch=settings.batch,
             epochs=settings.epochs,
@@ -115,20 +99,18 @@ def _train_map(
     return tower, history
 
 
-def _train_offsets(
-    task: Task, pairs: _TrainingPairs, settings: Contrastive, mapped: np.ndarray
-) -> tuple[np.ndarray, dict]:
+def _train_offsets(task: Task, settings: Contrastive, mapped: np.ndarray) -> tuple[np.ndarray, dict]:
     """Train with the same triplets and loss on free vectors that start at the map's results."""
     steps = task.steps(OFFSET_BATCH) * settings.offset_epochs
     with seeded(task.seed, task.strategy):
         offsets = Offsets(mapped, OFFSET_PULL)
         model = WholeBatchModel(TripletNetwork(offsets))
         rate = one_cycle(OFFSET_STEP / mapped.shape[1] ** 0.5, steps)
-        model.compile(SparseAdam(rate, table_factor=1), ContrastiveLoss(OFFSET_TEMPERATURE))
+        model.compile(SparseAdam(rate, table_factor=1), ContrastiveLoss(settings.temperature))
         history = train_on(
             task,
             model,
-            _triplets(task, *pairs, steps * OFFSET_BATCH, settings.antonyms),
+            _triplets(task, *_pairs(task.graph), steps * OFFSET_BATCH, OFFSET_ANTONYMS * settings.antonyms),
             lambda ids, _: ids,
             batch=OFFSET_BATCH,
             epochs=settings.offset_epochs,
@@ -137,29 +119,15 @@ def _train_offsets(
     return unit(offsets.result()), history
 
 
-def _smooth(task: Task, singles: np.ndarray) -> np.ndarray:
+def _smooth(task: Task, targets: np.ndarray) -> np.ndarray:
     """Step towards each word's partners and away from its opposites, for the pairs seldom drawn."""
 
     def means(pairs: PairWeights) -> np.ndarray:
         pairs = pairs @ sparse.diags_array((1 + task.ranks / 10_000) ** -0.25)
-        return (sparse.diags_array(1 / (pairs.sum(axis=1) + 0.3)) @ pairs).astype(np.float32) @ singles
+        return (sparse.diags_array(1 / (pairs.sum(axis=1) + 0.3)) @ pairs).astype(np.float32) @ targets
 
     partners, opposites = (
         task.graph.mix(**ATTRACTION | {"defines": 0.1}),
         task.graph.mix(repel=1, opposed=0.3),
     )
-    return unit(singles + SMOOTH_TOWARDS * means(partners) - SMOOTH_AWAY * means(opposites))
-
-
-def _follow(before: np.ndarray, after: np.ndarray, mapped: np.ndarray) -> np.ndarray:
-    """Draw mapped words towards where their nearest lexicon words went, from `before` to `after`.
-
-    The weights are a softmax of the cosines, with staying put as one more choice at `LEAST_LEAD`. So a
-    name or a number that resembles no lexicon word stays where the map put it.
-    """
-    leaders, cosines = nearest(before, mapped, NEAREST_LEADERS)
-    weights = np.exp((cosines - LEAST_LEAD) / LEAD_TEMPERATURE)
-    weights /= weights.sum(axis=1, keepdims=True) + 1
-    starts = np.arange(len(mapped) + 1) * leaders.shape[1]
-    choice = sparse.csr_array((weights.ravel(), leaders.ravel(), starts), (len(mapped), len(before)))
-    return unit(mapped + choice @ (3 * after - 2 * before))
+    return unit(targets + SMOOTH_TOWARDS * means(partners) - SMOOTH_AWAY * means(opposites))

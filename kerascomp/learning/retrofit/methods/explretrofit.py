@@ -30,7 +30,7 @@ def contrast_loss(targets: Any, words: Any) -> Any:
 def train(task: Task, settings: ExplRetrofit) -> Fit:
     """Learn a map from each synonym or antonym pair and its words' neighbours."""
     steps = task.steps(settings.batch) * settings.epochs
-    synonyms, antonyms = task.graph.mix(attract=1, similar=0.7), task.graph.mix(repel=1, opposed=0.2)
+    synonyms, antonyms = task.graph.synonyms, task.graph.mix(repel=1, opposed=0.2)
     require_pairs(synonyms + antonyms, "synonyms or antonyms")
     pair = draw_pairs(favour_frequent(synonyms + antonyms, task.ranks), steps * settings.batch, task.random)
     owners = np.column_stack(pair).repeat(NEIGHBOURS, axis=1).ravel()

@@ -41,7 +41,7 @@ def faruqui(task: Task, settings: Sweeps) -> Fit:
     for _ in range(settings.epochs):
         means = np.divide(neighbours @ vectors, totals, out=task.vectors.copy(), where=totals > 0)
         vectors = (task.vectors + means) / 2
-    return Fit(singles=unit(vectors))
+    return Fit(targets=unit(vectors))
 
 
 def counterfit(task: Task, settings: Counterfit) -> Fit:
@@ -61,4 +61,4 @@ def counterfit(task: Task, settings: Counterfit) -> Fit:
         ]
         pairs = np.concatenate([synonyms, antonyms, close])
         vectors = move(vectors, pairs, settings.learning_rate * np.concatenate(forces))
-    return Fit(singles=vectors)
+    return Fit(targets=vectors)

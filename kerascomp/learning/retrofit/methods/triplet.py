@@ -56,7 +56,7 @@ def train(task: Task, settings: Triplet) -> Fit:
 def constraints(task: Task, count: int, settings: Triplet) -> LabelledEntries:
     """Draw triplets (anchor, positive, negative) of both rules, in random order, and their margins."""
     graph, random = task.graph, task.random
-    synonyms = graph.mix(attract=1, similar=0.7)
+    synonyms = graph.synonyms
     if settings.rules == "type":
         require_pairs(graph.chains, "a hierarchy of three levels for rules=type")
         return _rule_2(task, count, settings)
@@ -75,7 +75,7 @@ def _rule_1(task: Task, synonyms: PairWeights, count: int, settings: Triplet) ->
     """A synonym is closer than an antonym or, in the rule's general form, than any unrelated word."""
     random = task.random
     synonyms = favour_frequent(synonyms, task.ranks)
-    antonyms = favour_frequent(task.graph.mix(repel=1, opposed=0.5), task.ranks)
+    antonyms = favour_frequent(task.graph.opposites, task.ranks)
     anchors, positives = draw_pairs(synonyms, count, random)
     negatives = draw_unrelated(task.near, task.graph.attracting, anchors, random)
     with_antonyms = (synonyms * (antonyms.sum(axis=1) > 0)[:, None]).tocsr()
