@@ -6,17 +6,19 @@ from functools import partial
 import numpy as np
 from compound_split.char_split import split_compound
 
+from kerascomp.lexicon.readers.compound_list import read_compounds
 from kerascomp.vectors.table import Table
 from training.measuring import typical_cost
 from training.speed.bench import Bench, Lines, Size, require, versus
 from training.speed.serving import open_savedmodel
+from training.withholding import well_formed
 
-_WORDS = 8192
-_BATCHES = {"small": 64, "large": 8192}
+_WORDS = 4096
+_BATCHES = {"small": 64, "large": 1024}
 
 
 def measure(bench: Bench, size: Size) -> Lines:
-    words, batch = bench.unknown_compounds(_WORDS), _BATCHES[size]
+    words, batch = real_compounds(bench, _WORDS), _BATCHES[size]
     table = bench.table("large")
     peer = partial(_split_and_average, table, dict(zip(table.words, table.rows.tolist(), strict=True)))
     theirs = typical_cost(partial(_in_batches, peer, words, batch))
@@ -28,6 +30,14 @@ def measure(bench: Bench, size: Size) -> Lines:
         ours = typical_cost(partial(_in_batches, words=words, batch=batch), make_embed)
         work = f"{len(words):,} unknown compounds, {batch:,} at a time, {name}"
         yield versus(work, "CharSplit and averaging", ours, theirs, 2)
+
+
+def real_compounds(bench: Bench, count: int) -> list[str]:
+    """Words that the table lacks, each with one listed compound's modifier as written and another's head."""
+    listed = well_formed(read_compounds(bench.data_file("compounds", "wikidata-de.tsv"), "utf-8"), "de")
+    pairs = np.random.default_rng(0).integers(len(listed), size=(2 * count, 2))
+    words = [listed[a].word[: -len(listed[a].head)] + listed[b].head.lower() for a, b in pairs]
+    return bench.embedder.model.vocabulary.lacking(list(dict.fromkeys(words)))[:count]
 
 
 def _in_batches(embed: Callable[[list[str]], np.ndarray], words: list[str], batch: int) -> None:
