@@ -1,4 +1,8 @@
-"""Splitting words for validation and testing without leaking their inflections."""
+"""Splitting words for validation and testing without leaking their inflections.
+
+This goes by letters alone, and not by `model.stems`: a split must not depend on what is learned, must cover
+words that the table lacks, and had better join too many words than too few.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,16 +12,17 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 _IGNORED = re.compile("[\u0300-\u036f -]")
+_LONGEST_ENDING, _SHORTEST_STEM = 2, 6  # letters; families chain, so longer endings are mostly covered too
 
 
 def families(keys: Sequence[str]) -> np.ndarray:
     """Return a number for each folded word, shared by those that differ only in accents and endings."""
     stems: dict[str, int] = {}
     links = [
-        (index, stems.setdefault(plain[: max(len(plain) - cut, 6)], len(keys) + len(stems)))
+        (index, stems.setdefault(plain[: max(len(plain) - cut, _SHORTEST_STEM)], len(keys) + len(stems)))
         for index, key in enumerate(keys)
         for plain in [_IGNORED.sub("", key)]
-        for cut in range(3)
+        for cut in range(_LONGEST_ENDING + 1)
     ]
     words, nodes = np.array(links, np.int64).reshape(-1, 2).T
     graph = sparse.coo_array((np.ones(len(links), bool), (words, nodes)), (len(keys) + len(stems),) * 2)

@@ -12,6 +12,10 @@ from kerascomp.lexicon.readers.compound_list import Compound
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import Vocabulary
 
+_SIMPLE_WORDS = 30_000  # about how many teach the parts' network what to do with a stem
+_MIN_HELD_OUT = 10  # fewer words say nothing
+_MIN_COVERAGE = 0.02  # of a list; a table of another language has about so much by chance
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingWords:
@@ -43,7 +47,7 @@ class TrainingWords:
     def teaches_parts(self) -> np.ndarray:
         """The compounds and a sample of the simple words. The others teach letters alone, which is cheap."""
         simple = self.is_simple
-        return ~simple | (np.arange(len(self)) % (simple.sum() // 30_000 + 1) == 0)
+        return ~simple | (np.arange(len(self)) % (simple.sum() // _SIMPLE_WORDS + 1) == 0)
 
     def held_out(self, keys: list[str], share: float, most: int, seed: int) -> np.ndarray:
         """Return which words to validate on. A word's inflections stay on its side.
@@ -57,7 +61,9 @@ class TrainingWords:
         simple = self.is_simple
         alike = np.where(simple, simple.sum(), (~simple).sum())
         # Each kind gets its part, even a list of compounds that the simple words far outnumber.
-        shares = np.minimum(share, np.maximum(most / len(self), most / 4 / alike)) * (alike * share >= 10)
+        shares = np.minimum(share, np.maximum(most / len(self), most / 4 / alike)) * (
+            alike * share >= _MIN_HELD_OUT
+        )
         positions = family_positions([keys[word] for word in self.whole], seed)
         return np.isin(positions, positions[positions < shares]) & (shares > 0)
 
@@ -67,7 +73,7 @@ def listed_triples(compounds: Sequence[Compound], table: Table, vocabulary: Voca
     triples = find_triples(compounds, table, vocabulary)
     triples = triples[(triples >= 0).all(axis=1)]
     triples = triples[np.sort(np.unique(triples[:, 0], return_index=True)[1])]
-    if len(triples) <= len(compounds) / 50:
+    if len(triples) <= _MIN_COVERAGE * len(compounds):
         raise KerascompError(
             f"the table has all three words of only {len(triples):,} of the {len(compounds):,} listed "
             "compounds; is the list in another language?"
