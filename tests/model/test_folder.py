@@ -182,7 +182,7 @@ def test_an_open_model_composes_its_first_word_after_being_overwritten(complete,
 
 
 def test_a_large_table_stores_its_index_of_keys(tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "INDEXED_FROM", 3)
+    monkeypatch.setattr(folder, "_UNSHRUNK_INDEXED_FROM", 3)
     folder.save_model(Model(MODEL.table, case="frequent"), tmp_path / "model", overwrite=False)
     assert kerascomp.load(tmp_path / "model").model.vocabulary.stored
     assert kerascomp.load(tmp_path / "model").lookup(["öl", "PREIS"]).parts == [["Öl"], ["Preis"]]
