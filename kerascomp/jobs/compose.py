@@ -10,7 +10,6 @@ from kerascomp.io.inputs import remembering_inputs
 from kerascomp.jobs.arguments import File, word_list
 from kerascomp.learning.compose.settings import settings_for
 from kerascomp.lexicon.readers.compound_list import Compound, read_compounds
-from kerascomp.search.building import refresh_index
 from kerascomp.vectors.languages import Language
 from kerascomp.vectors.table import check_scale
 from kerascomp.vectors.vocabulary import Case
@@ -62,6 +61,7 @@ def train_composer(
     with needs("training"):
         from kerascomp.layers.backend import isolated
         from kerascomp.learning.compose.job import compose
+        from kerascomp.search.building import refresh_index
 
     with isolated():
         model = compose(
