@@ -11,9 +11,16 @@ from kerascomp.model.hash_table import HashTable
 from kerascomp.model.schema import Model, Step
 from kerascomp.vectors.quantised import Matrix, matrix_arrays, some_rows, stored_matrix
 
-# For each kind of id: its index, and how many are kept for each word. Ids go by frequency. These shares
-# were chosen on German search, where n-grams do more than rare words.
-_KINDS = {"grams": ("gram_ids", 3.0), "modifiers": ("modifier_ids", 1 / 30), "heads": ("head_ids", 1 / 30)}
+_INDEXES = {
+    "grams": "gram_ids",
+    "modifiers": "modifier_ids",
+    "heads": "head_ids",
+}  # their ids go by frequency
+# The held-out distances at which composing is as good as a word's own row, as for fastText's vectors, and at
+# which it is a poor stand-in, as for GloVe's. The n-grams kept for each word were chosen on those two kinds.
+_GOOD_DISTANCE, _POOR_DISTANCE = 0.08, 0.48
+_MOST_NGRAMS, _FEWEST_NGRAMS = 3.0, 0.5
+_PARTS = 1 / 30  # for each word: the modifiers, and the heads, that keep weights of their own
 _TYPO_TARGETS, _TWO_EDIT_TARGETS = 1 / 4, 1 / 50  # for each word: the words that typos are corrected to
 # By the name of a layer of rows: the kinds of id that number its rows, one after the other.
 _LAYOUTS = {
@@ -24,6 +31,12 @@ _LAYOUTS = {
 }
 _BESIDE_NGRAMS = 16  # so many times fewer parts keep their weights where n-grams can stand in for them
 _STAGES = 2  # a graph decodes every stage for each of a word's many n-grams
+
+
+def skill(composer: Step | None) -> float:
+    """Return how well a composer stands in for dropped words, from 0 to 1, by its score in training."""
+    scores = composer.record.get("scores", {}).get(composer.method) if composer else None
+    return float(np.interp(scores["distance"], [_GOOD_DISTANCE, _POOR_DISTANCE], [1, 0])) if scores else 0
 
 
 def small_composer(model: Model, quantiser: Quantiser) -> Step:
@@ -58,11 +71,11 @@ def _with_frequent_rows(step: Step, quantiser: Quantiser) -> Step:
     config, before, dimension = dict(step.config), step.config["composer"], step.config["dimension"]
     # A part with a matrix of its own takes the room of `dimension` parts with a vector.
     vectors = max((matrix.shape[1] // dimension for matrix in matrices.values()), default=1)
-    fewer = vectors * (_BESIDE_NGRAMS if "grams" in before else 1)
-    kept = {}
-    for kind in _KINDS.keys() & before:
-        index, share = _KINDS[kind]
-        kept[kind] = min(int(share * quantiser.limit / (1 if kind == "grams" else fewer)), before[kind])
+    parts = _PARTS / vectors / (_BESIDE_NGRAMS if "grams" in before else 1)
+    grams = _FEWEST_NGRAMS + (_MOST_NGRAMS - _FEWEST_NGRAMS) * skill(step)
+    shares, kept = {"grams": grams, "modifiers": parts, "heads": parts}, {}
+    for kind in _INDEXES.keys() & before:
+        index, kept[kind] = _INDEXES[kind], min(int(shares[kind] * quantiser.limit), before[kind])
         keys, ids = HashTable.stored(arrays, index).entries()
         arrays |= HashTable.build(keys[ids < kept[kind]], ids[ids < kept[kind]]).arrays(index)
         config[kind] = int((ids < kept[kind]).sum())
@@ -72,7 +85,7 @@ def _with_frequent_rows(step: Step, quantiser: Quantiser) -> Step:
         rows = np.concatenate(
             [start + np.arange(kept[kind]) for kind, start in zip(kinds, starts, strict=False)]
         )
-        ranks = np.concatenate([np.arange(kept[kind]) / _KINDS[kind][1] for kind in kinds])
+        ranks = np.concatenate([np.arange(kept[kind]) / shares[kind] for kind in kinds])
         return quantiser.store(some_rows(matrix, rows), ranks, _STAGES) if vectors == 1 else matrix[rows]
 
     for layer, matrix in sorted(matrices.items()):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerascomp.learning.shrink.composer import small_composer
+from kerascomp.learning.shrink.composer import skill, small_composer
 from kerascomp.learning.shrink.quantiser import Quantiser
 from kerascomp.model.resizing import keep_words, listed_indices
 from kerascomp.model.retrofitter_step import RetrofitterStep, stored_step
@@ -62,13 +62,11 @@ class Pruner:
 def _thresholds(model: Model) -> np.ndarray:
     """Return for each word the limit from which it stays: its rank, but higher if it is easy to compose.
 
-    The longer a word, the more its parts and n-grams say, so short ones are dropped last.
+    The longer a word, the more its parts and n-grams say, so a good composer lets it go sooner.
     """
     ranks = np.arange(len(model.table.words))
-    if not model.composer:
-        return ranks
     lengths = np.fromiter(map(len, model.table.words), int)
-    factors = (np.maximum(lengths, _SHORT_WORD) / _USUAL_WORD) ** 2
+    factors = (np.maximum(lengths, _SHORT_WORD) / _USUAL_WORD) ** (2 * skill(model.composer))
     return np.where(ranks < LOWEST_LIMIT, ranks, np.maximum(ranks * factors, LOWEST_LIMIT))
 
 

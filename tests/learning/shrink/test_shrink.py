@@ -61,14 +61,15 @@ def test_kept_dropped_and_unknown_words_stay_close(small, complete):
     assert small.split("Gartensofa") == complete.split("Gartensofa") == ["Garten", "Sofa"]
 
 
-def test_with_a_composer_long_words_are_dropped_before_short_ones(composed):
-    def lengths(model):
-        kept = Pruner(model, np.empty(0, int)).kept(limit=5000)
-        return {len(model.table.words[index]) for index in kept if 4000 < index < 6000}, kept.max()
+def test_a_good_composer_gets_more_n_grams_and_lets_long_words_go_first(composed):
+    def cut(distance):
+        step = replace(composed.model.composer, record={"scores": {"hybrid": {"distance": distance}}})
+        pruner = Pruner(replace(composed.model, composer=step), np.empty(0, int))
+        small = pruner.cut(Quantiser(limit=2000, piece=5, dry=True))
+        return small.composer.config["grams"], [len(word) for word in small.table.words[1000:]]
 
-    short, last = lengths(composed.model)
-    assert max(short) == 8 and last > 10_000
-    assert lengths(replace(composed.model, composer=None))[1] < 5000
+    (many, short), (few, usual) = cut(0.05), cut(0.6)
+    assert many > 3 * few and np.mean(short) < np.mean(usual) - 1
 
 
 def test_needed_and_listed_words_stay(small, complete, needed):
