@@ -116,7 +116,7 @@ def test_a_mapped_model_keeps_both_spaces_and_its_layers_agree_with_python(compo
     nouns = [word for word in composed.words[1000:] if word.istitle() and word.isalpha()][:3000]
     pairs = [*zip(nouns[::2], nouns[1::2], strict=True), ("Auto", "Personenauto")]
     (tmp_path / "lexicon.tsv").write_text("".join(f"{a}\tsynonym\t{b}\n" for a, b in pairs), "utf-8")
-    briefly = {"epochs": 1, "offset_epochs": 1, "hidden": 16, "followers": 0}
+    briefly = {"epochs": 1, "offset_epochs": 1, "hidden": 16}
     full = kerascomp.train_retrofitter(composed, lexicons=tmp_path / "lexicon.tsv", **briefly)
     small = kerascomp.Embedder(
         shrink(full.model, 10**7, [], folder_size=lambda model: 0)
