@@ -19,16 +19,16 @@ from kerascomp.vectors.table import Table
 # Scores are log odds. The numbers were chosen on every third word of the benchmarks' lists.
 _REAL_BONUS = 2.0  # for the cut that a known word's vector bears out, against the word's other cuts
 # The more of a table's words are compounds, the likelier it is that any other word is one.
-_PRIOR_SLOPE, _NEUTRAL_SHARE = 1.9, 0.373
+_PRIOR_SLOPE, _NEUTRAL_SHARE = 1.55, 0.34
 _DOUBT = 1.0  # what a part loses for being a name, for a rare edit, and for having only two letters
-_FUNCTION_WORDS, _FEW_USES = 200, 10  # so frequent a word in so few compounds (`our`) loses twice as much
+_FUNCTION_WORDS = 200  # so frequent a word that is in one compound at most (`our`) loses twice as much
 _RESPELLED_COST = 1.0  # a form typed without its umlauts must score so much more than a word spelled so
 _TYPO_COST, _TYPO_SCORE = 6.0, -3.0  # what a form loses for being a typo, but not below this score
 _TYPO_USES = 20  # its word is part of this many times more compounds, as `Zahlung` is not beside `Zählung`
 _LIKELY_HEAD, _ENDING_COST = -1.5, 0.2  # the score that a head needs to be given endings, and what it loses
 
 # A known word is a compound if its support exceeds this: see `_verdicts`.
-_SUPPORT, _PRIOR_WEIGHT = 0.7, 2.0
+_SUPPORT, _PRIOR_WEIGHT = 0.8, 2.5
 _RARITY_RANGE, _MARGIN_WEIGHT, _MAX_MARGIN = (-3.0, 1.5), 2.0, 0.5
 _BORROWED_BONUS = 1.0  # a shared row cannot refute a cut
 _NEARLY = 0.3  # a word that misses the threshold by less may pass it with an ending, so it needs a verdict
@@ -199,7 +199,7 @@ def _doubts(cuts: Cuts, role: int) -> np.ndarray:
     is_name = capitalised[forms.words] & (2 * capitalised[cuts.whole[cuts.real]].sum() < cuts.real.sum())
     is_unusual = np.array([any(edit) and share < COMMON_EDIT for edit, share in forms.edits.items()])
     uses = np.bincount(cuts.used[role, cuts.real & ~cuts.separated], minlength=len(forms.texts))
-    is_function_word = (cuts.source.ranks[forms.words] < _FUNCTION_WORDS) & (uses < _FEW_USES)
+    is_function_word = (cuts.source.ranks[forms.words] < _FUNCTION_WORDS) & (uses <= 1)
     return _DOUBT * (2.0 * is_function_word + is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
 
 
