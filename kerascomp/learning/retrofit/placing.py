@@ -38,7 +38,6 @@ def place_followers(
     count, pool, stems = len(targets), neighbourhoods.pool, neighbourhoods.stems
     linked = np.flatnonzero((task.graph.partners + task.graph.opposites).sum(axis=1))
     followers = ~np.isin(neighbourhoods.rows, words.rows[linked[linked < len(words.rows)]])
-    followers &= np.cumsum(followers) <= fit.followers
     if fit.targets is not None:
         guides = linked[:GUIDES_AMONG]
         before = apply_map(fit.tower, words.vectors[guides])

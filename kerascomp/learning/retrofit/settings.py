@@ -60,7 +60,6 @@ class Contrastive(Network):
     temperature: float = 0.07
     antonyms: float = 0.25  # the share of triplets whose negative is an antonym
     offset_epochs: int = 12  # 0 gives the map alone
-    followers: int = 30_000  # frequent words outside the lexicon that follow their nearest words in it
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,12 +15,11 @@ from kerascomp.learning.retrofit.methods.sweeps import cosines
 from kerascomp.learning.retrofit.spaces import retrofit_vectors
 from kerascomp.learning.retrofit.task import Task
 from kerascomp.model.schema import Model
-from kerascomp.vectors.neighbours import nearest, table_neighbours
+from kerascomp.vectors.neighbours import table_neighbours
 from kerascomp.vectors.table import Table, unit
 from kerascomp.vectors.vocabulary import Vocabulary
 
 DISPLACED = "frequent words, share displaced"
-_COMMON, _PROBES = 30_000, 500  # neighbourhoods are compared for some of the most frequent words
 _MOST_PAIRS, _EXAMPLES, _EXAMPLES_AMONG = 2000, 10, 5000
 
 
@@ -78,8 +77,6 @@ def summarise(
             row["synonyms above antonyms (AUC)"] = (
                 float(np.sign(np.subtract.outer(synonyms, antonyms)).mean() + 1) / 2
             )
-    for name, value in _survival(task, entries, before, after).items():
-        scores["before"][name], scores["after"][name] = 1.0, value
     common = common_words(before)
     words, rows = [before.words[index] for index in common], before.rows[common]
     if (share := displaced_share(words, before.take(rows), after.take(rows))) is not None:
@@ -92,22 +89,6 @@ def summarise(
     for example in examples:
         log.info("  %s: %s -> %s", example["word"], *(", ".join(example[m][:3]) for m in ("before", "after")))
     return {"scores": scores, "histograms": histograms, "examples": examples}
-
-
-def _survival(task: Task, entries: Entries, before: Table, after: Table) -> dict[str, float]:
-    """Return how much of their neighbours and direction some words inside and outside the lexicons kept."""
-    old, new = before.take(slice(_COMMON)), after.take(slice(_COMMON))
-    inside = np.isin(np.arange(len(old)), entries.rows)
-    scores = {}
-    for name, chosen in ("lexicon words", inside), ("other words", ~inside):
-        probes = task.random.permutation(np.flatnonzero(chosen & old.any(axis=1)))[:_PROBES]
-        if len(probes) and len(old) > 1:
-            was, now = (nearest(vectors, vectors[probes], 11)[0][:, 1:] for vectors in (old, new))
-            scores[f"{name}, ten nearest kept"] = float((was[:, :, None] == now[:, None]).any(axis=2).mean())
-            scores[f"{name}, cosine to the old vector"] = float(
-                (unit(old[probes]) * unit(new[probes])).sum(1).mean()
-            )
-    return scores
 
 
 def _moved_most(

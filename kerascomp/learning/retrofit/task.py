@@ -66,14 +66,12 @@ class Fit:
         targets: float32 [entries, dimension]: where each entry goes.
         history: The values of each training curve.
         encodes_length: Whether the lengths of `targets` mean something.
-        followers: How many frequent words outside the lexicons follow their nearest entries.
     """
 
     tower: Tower | None = None
     targets: np.ndarray | None = None
     history: dict[str, list[float]] = field(default_factory=dict)
     encodes_length: bool = False
-    followers: int = 0
 
 
 def held_out_pairs(graph: Graph, seed: int, enabled: bool) -> dict[str, PairWeights]:

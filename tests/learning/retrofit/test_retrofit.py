@@ -11,9 +11,11 @@ import tensorflow as tf
 import kerascomp
 from kerascomp.errors import KerascompError
 from kerascomp.learning.exclusion import Excluded
+from kerascomp.learning.retrofit.entries import find_entries
 from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.preparation import prepare
 from kerascomp.learning.retrofit.settings import METHODS
+from kerascomp.learning.retrofit.spaces import OriginalSpace
 from kerascomp.lexicon.lexicon import Lexicon
 from kerascomp.lexicon.readers.wordnet_sample import wordnet_for
 from kerascomp.model.lists import UserLists
@@ -187,20 +189,17 @@ def test_an_excluded_words_vector_reaches_no_constraint_and_no_negative():
     assert np.array_equal(*(each.retrofitted[:1200] for each in results))
 
 
-def test_an_excluded_word_is_no_part_of_a_composed_entry(composed):
-    lexicon = synonyms("Sommerreifen Sommerrad", "Winterreifen Winterrad")
-    result = kerascomp.train_retrofitter(composed, lexicons=lexicon, exclude=["sommer"])
-    assert result.model.retrofitters[0].record["data"]["composed words"] == 1
+def test_an_unknown_word_is_left_out_if_its_vector_might_come_from_an_excluded_one(composed):
+    """A compound is made of its parts, and a typo borrows the vector of the word spelled most like it."""
+    model, words = composed.model, ["Sommerrad", "Winterrad", "Waschmaschiene"]
+    for exclude, expected in ([], words), (["sommer"], ["Winterrad"]):
+        entries = find_entries(model, words, Excluded.of(model, exclude), OriginalSpace(model), own=words)
+        assert entries.composed == expected
 
 
-def test_a_spelled_word_is_moved_unless_words_are_excluded(composed):
-    """It borrows the vector of the word spelled most like it, which might be an excluded one."""
-    lexicon = synonyms("Waschmaschiene Trockner", "Sofa Couch", "Handy Smartphone")
-    moved, left = (
-        kerascomp.train_retrofitter(composed, lexicons=lexicon, exclude=words).model.retrofitters[0].record
-        for words in ([], ["Waschmaschine"])
-    )
-    assert moved["data"]["composed words"] == 1 and "composed words" not in left["data"]
+def test_an_excluded_word_is_taken_out_of_a_list():
+    result = retrofit(toy()[0], lexicons=[synonyms("w0 w1 w2")], exclude=["W2"])
+    assert UserLists.of(result).synonyms == [["w0", "w1"]]
 
 
 def test_words_that_can_be_composed_count_as_covered(composed):
@@ -231,7 +230,7 @@ def test_low_coverage_is_refused_unless_accepted():
 def test_openthesaurus_is_a_general_lexicon_for_german_and_refused_for_english(need):
     file = Path("/usr/share/openthesaurus-de/openthesaurus.txt")
     need(file.exists(), "Debian's openthesaurus-de-text")
-    result = kerascomp.train_retrofitter("sample:de", lexicons=file, limit=5000, **QUICK)
+    result = kerascomp.train_retrofitter("sample:de", lexicons=file, limit=3000, **QUICK)
     scores = result.model.retrofitters[0].record["scores"]
     assert (
         result.model.retrofitters[0].config["tower"] and "held-out synonyms, mean cosine" in scores["after"]

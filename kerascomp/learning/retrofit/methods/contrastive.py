@@ -44,7 +44,7 @@ def train(task: Task, settings: Contrastive) -> Fit:
         return Fit(tower, history=history)
     targets, curves = _train_offsets(task, settings, apply_map(tower, task.vectors))
     history |= {"offset_loss": curves["loss"]}
-    return Fit(tower, _smooth(task, targets), history, followers=settings.followers)
+    return Fit(tower, _smooth(task, targets), history)
 
 
 def _pairs(graph: Graph) -> tuple[PairWeights, PairWeights]:
