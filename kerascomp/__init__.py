@@ -1,4 +1,4 @@
-"""Search and NLP on static word vectors: missing words composed, wrong neighbours mended."""
+"""Keras layers that complete and tune word vectors, for TF Serving, Keras and TFLite."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

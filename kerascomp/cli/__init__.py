@@ -49,13 +49,14 @@ _BROKEN_PIPE, _INTERRUPTED = 141, 130  # as a shell reports these signals
 )
 @click.version_option(package_name="kerascomp")
 def cli() -> None:
-    """Search and NLP on static word vectors: index a catalogue, compose missing words, mend neighbours.
+    """Complete and tune word vectors, search with them, and ship them to TF Serving, Keras and TFLite.
 
     A SOURCE is a vector file, a spaCy pipeline, hf:OWNER/NAME, a model folder, sample:de or sample:en.
 
     \b
-      kerascomp index sample:en catalogue.txt -o shop
-      kerascomp search shop fridge
+      kerascomp compose sample:en -o composed
+      kerascomp retrofit composed -o tuned
+      kerascomp export tuned --to savedmodel -o serving
     """
 
 
