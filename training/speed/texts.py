@@ -23,7 +23,7 @@ from training.speed.serving import open_savedmodel
 
 _QUERIES = 300  # of each kind, at most
 _CALL, _CALLS = 256, 3  # titles in a call, and such calls
-_TURNS = 3  # the two sides take turns, so that a change in the machine's load reaches both
+_TURNS = 20  # the two sides take turns, so that a change in the machine's load reaches both
 _PEER_COMMAND = """
 import sys, numpy, model2vec
 texts = open(sys.argv[2], encoding="utf-8").read().splitlines()
@@ -65,11 +65,11 @@ def _python(bench: Bench, name: str, titles: list[str], queries: list[list[str]]
     embedder = bench.embedder
     peer = peers.model2vec(embedder.dimension, english=not name.endswith("-de"))
     require(peer.encode(titles).shape == embedder.embed_texts(titles).shape, "the shape of the result")
-    theirs, work = typical_cost(partial(peer.encode, titles)), f"{name}, {len(titles):,} titles"
+    again, theirs = median_costs([titles] * _TURNS, embedder.embed_texts, peer.encode)
+    work = f"{name}, {len(titles):,} titles"
     ours = typical_cost(lambda opened: opened.embed_texts(titles), partial(kerascomp.load, bench.model))
     yield versus(f"{work}, first pass after load", "model2vec", ours, theirs, 0.2)
-    ours = typical_cost(partial(embedder.embed_texts, titles))
-    yield versus(f"{work}, words seen before", "model2vec", ours, theirs, 1.2)
+    yield versus(f"{work}, words seen before", "model2vec", again, theirs, 1.2)
     embedder.embed_texts([query for (query,) in queries])
     costs = median_costs(queries, embedder.embed_texts, peer.encode)
     yield versus(f"{name}, a query of words seen before, Python", "model2vec", *costs, None)
@@ -102,7 +102,7 @@ def split_by_coverage(embedder: kerascomp.Embedder, queries: list[str]) -> tuple
 def median_costs(calls: Sequence[list[str]], ours: Embed, theirs: Embed) -> tuple[Cost, Cost]:
     """Return each side's median time for one of these calls, each of which it answers once."""
     times: dict[Embed, list[tuple[float, float]]] = {ours: [], theirs: []}
-    for turn in range(_TURNS):
+    for turn in range(min(_TURNS, len(calls))):
         for embed, taken in times.items():
             embed(calls[turn - 1][:1])  # the other side has emptied the processor's caches
             for call in calls[turn::_TURNS]:
