@@ -46,7 +46,7 @@ class Strings:
         data, starts, ends = (
             self.utf8.data,
             self.offsets[indices].tolist(),
-            self.offsets[indices + 1].tolist(),
+            self.offsets[1:][indices].tolist(),
         )
         return [str(data[start:end], "utf-8") for start, end in zip(starts, ends, strict=True)]
 

@@ -105,6 +105,14 @@ class Builder:
         """Start on a catalogue."""
         return cls(caseless(model), poolings.plain(poolings.pooling_of(model)), items)
 
+    def for_items(self, items: Items) -> "Builder":
+        """Start on a part of the catalogue, with the same stemmer."""
+        if items is self.items:
+            return self
+        builder = replace(self, items=items)
+        vars(builder)["stemmer"] = self.stemmer
+        return builder
+
     @cached_property
     def encoder(self) -> TextEncoder:
         return TextEncoder(self.inference, self.plain)
@@ -138,19 +146,27 @@ class Builder:
 
     def for_own_pooling(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with the catalogue's index. Its text vectors stay as they are."""
+        return replace(
+            model, index=self._index(poolings.pooling_of(model), learned, _built_for(model), record)
+        )
+
+    def for_trial(self, learned: Learned) -> Model:
+        """Return an indexed model that is only searched, and so need not be fingerprinted."""
+        pooling = self.pooling(learned)
+        return replace(self.inference.model, pooling=pooling, index=self._index(pooling, learned, None, {}))
+
+    def _index(
+        self, pooling: Step, learned: Learned, built_for: list[Any] | None, record: dict[str, Any]
+    ) -> Step:
         config: dict[str, Any] = {"blend": learned.blend._asdict(), "calibration": learned.calibration}
-        config |= {
-            "learned": learned.map is not None,
-            "stemmer": self.stemmer,
-            "built_for": _built_for(model),
-        }
+        config |= {"learned": learned.map is not None, "stemmer": self.stemmer, "built_for": built_for}
         arrays = self.items.arrays() | learned.corrections.arrays() | self._keywords
         arrays |= prefixed("learned", _as_arrays(learned.factors)) if learned.map is not None else {}
         lengths = 1 + _NAMES_BOOST * np.log(np.diff(self.items.starts), dtype=np.float32)
-        encoder = TextEncoder(self.inference, poolings.pooling_of(model))
+        encoder = TextEncoder(self.inference, pooling)
         arrays |= prefixed("vectors", vars(Clusters.build(self._codes(encoder), lengths)))
         arrays |= prefixed("item_words", vars(self._item_words(encoder)))
-        return replace(model, index=Step("keywords and vectors", config, arrays, record))
+        return Step("keywords and vectors", config, arrays, record)
 
     @cached_property
     def _looked_up(self) -> tuple[TextWords, np.ndarray]:
@@ -259,7 +275,8 @@ def _rebuilt(model: Model, *, refit: bool = False, compact: bool = False) -> Mod
 
 def _is_stale(model: Model) -> bool:
     assert model.index
-    return model.index.config["built_for"] != _built_for(model)
+    built_for = model.index.config["built_for"]
+    return built_for is not None and built_for != _built_for(model)
 
 
 def _built_for(model: Model) -> list[Any]:

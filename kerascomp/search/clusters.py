@@ -76,11 +76,10 @@ class Clusters:
             return self._decoded @ vector
         return self.codes.take(items, 0).astype(np.float32) @ vector * self.scales[items]
 
-    def likeness(self, items: np.ndarray) -> np.ndarray:
-        """Return the cosines of the first of some items with each later one."""
+    def likeness(self, items: np.ndarray) -> list[float]:
+        """Return the cosines of the first of some items with each of them."""
         rows = self.codes.take(items, 0).astype(np.float32)
-        lengths = np.sqrt(np.maximum(np.vecdot(rows, rows), 1))
-        return rows[1:] @ rows[0] / (lengths[1:] * lengths[0])
+        return (rows @ rows[0] / np.sqrt(np.vecdot(rows, rows) * float(rows[0] @ rows[0]) + 1)).tolist()
 
     @cached_property
     def _decoded(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The probability that a hit is right: a logistic regression on how the first hit stands out."""
 
 import math
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from kerascomp.errors import KerascompError
+from kerascomp.search.reading import Query
+from kerascomp.search.terms import searched_text
 
 RIVALS = 20  # the first hits, which the signs are taken from
 CORRECTED = 0.99  # the confidence in the item that the user's pairs name most often
@@ -27,28 +30,22 @@ class Signs(NamedTuple):
 
     bias: float
     lead: float  # −log of how near the rivals' scores are, where a rival counts as far as it means otherwise
-    gap: float  # the root of the distance to the second score
-    length: float  # the log of the query's number of words
     dominance: float  # the largest cosine of the query with one of its own words
     spelling: float  # how much of the shorter of query and name the other one has
     spelling_gap: float  # how much more the name is spelled like the query than the second hit's is
     unexplained: float  # the largest weighted distance of a query word from the item's nearest word
-    unexplained_gap: float  # the same, less that of the second hit
     numbers_differ: float  # whether query and name each have a number that the other lacks
 
 
 # Printed by `python -m training.search.confidence`, which fits them on every third query of four sets.
 DEFAULT = Signs(
-    bias=-0.333,
-    lead=0.606,
-    gap=0.717,
-    length=0.002,
-    dominance=-2.067,
-    spelling=0.87,
-    spelling_gap=1.143,
-    unexplained=-0.446,
-    unexplained_gap=-0.429,
-    numbers_differ=-1.428,
+    bias=-0.5,
+    lead=0.68,
+    dominance=-1.7,
+    spelling=0.8,
+    spelling_gap=1.0,
+    unexplained=-0.7,
+    numbers_differ=-1.3,
 )
 
 
@@ -68,60 +65,57 @@ class ItemWords:
     words: np.ndarray
     starts: np.ndarray
 
-    def unexplained(self, item: int, directions: np.ndarray, weights: np.ndarray) -> float:
-        """Return the largest weight · (1 − cosine with the item's nearest word) among some unit vectors."""
+    def nearest(self, item: int, directions: np.ndarray) -> list[float]:
+        """Return for each of some unit vectors its cosine with the item's nearest word, or 0."""
         words = self.words[self.starts[item] : self.starts[item + 1]]
-        cosines = self.codes.take(words, 0).astype(np.float32) @ directions.T * self.scales[words, None]
-        return float((weights * (1 - cosines.max(0, initial=0))).max(initial=0))
+        cosines = directions @ self.codes.take(words, 0).astype(np.float32).T * self.scales[words]
+        return cosines.max(1, initial=0).tolist()
 
 
 def signs(
-    query: str,
-    names: Sequence[str],
-    scores: np.ndarray,
-    likeness: np.ndarray,
-    unexplained: Sequence[float],
-    word_count: int,
-    dominance: float,
+    query: Query, names: Sequence[str], scores: list[float], likeness: list[float], nearest: list[float]
 ) -> Signs:
-    """Gather the signs for a query's first hit.
+    """Gather the signs for a query's first hit. The lists are too short for NumPy to pay.
 
     Args:
-        query: As it is searched.
-        names: Those of the first hit and of any second one, likewise.
+        query: What was asked.
+        names: Those of the first hit and of any second one.
         scores: Of up to `RIVALS` hits, best first.
-        likeness: The cosines of the first item with the later ones.
-        unexplained: `ItemWords.unexplained` of the first hit and of any second one.
-        word_count: Of the query.
-        dominance: See `Signs`.
+        likeness: The cosines of the first item with each of them.
+        nearest: What `ItemWords.nearest` gives for the first item and the query's words.
     """
-    # Chance matters less in a longer query. A short list is filled with rivals that match nothing.
-    count, first = max(word_count, 1), float(scores[0])
-    sharpness = count**0.25 / _TEMPERATURE
-    rivalry = float(np.exp((scores[1:].clip(0) - max(first, 0)) * sharpness) @ (1 - likeness.clip(0, 1)))
-    rivalry += (RIVALS - len(scores)) * math.exp(-max(first, 0) * sharpness)
-    query, name, other = query[:_COMPARED], names[0][:_COMPARED], "".join(names[1:])[:_COMPARED]
-    asked, offered = set(_NUMBER.findall(query)), set(_NUMBER.findall(name))
+    sharpness = max(len(query.words), 1) ** 0.25 / _TEMPERATURE  # chance matters less in a longer query
+    first = max(scores[0], 0)
+    unmatched = math.exp(-first * sharpness)  # a short list is filled with rivals that match nothing
+    rivalry = _LEAST_RIVALRY + (RIVALS - len(scores)) * unmatched
+    for score, cosine in zip(scores[1:], likeness[1:], strict=True):
+        nearness = math.exp((score - first) * sharpness) if score > 0 else unmatched
+        rivalry += nearness * (1 - cosine) if cosine > 0 else nearness
+    text, name, other = (
+        query.searched[:_COMPARED],
+        *(searched_text(each[:_COMPARED]) for each in [*names, ""][:2]),
+    )
+    asked = set(_NUMBER.findall(text))
+    offered = set(_NUMBER.findall(name)) if asked else asked
+    distances = [weight * (1 - cosine) for weight, cosine in zip(query.weights, nearest, strict=True)]
     return Signs(
         bias=1,
-        lead=-math.log(rivalry + _LEAST_RIVALRY),
-        gap=math.sqrt(min(max(first - float(scores[1:].max(initial=0)), 0), 1)),
-        length=math.log(count),
-        dominance=dominance,
-        spelling=fuzz.token_set_ratio(query, name) / 100,
-        spelling_gap=(fuzz.ratio(query, name) - fuzz.ratio(query, other)) / 100,
-        unexplained=unexplained[0],
-        unexplained_gap=unexplained[0] - (unexplained[1] if len(unexplained) > 1 else unexplained[0]),
+        lead=-math.log(rivalry),
+        dominance=max((query.directions @ query.vector).tolist(), default=0),
+        spelling=fuzz.token_set_ratio(text, name) / 100,
+        spelling_gap=(fuzz.ratio(text, name) - fuzz.ratio(text, other)) / 100,
+        unexplained=max(distances, default=0) / (max(query.weights, default=0) or 1),
         numbers_differ=bool(asked - offered and offered - asked),
     )
 
 
-def confidences(weights: Sequence[float], first: Signs, scores: np.ndarray) -> np.ndarray:
-    """Return the confidence of each of a query's hits, given the signs of the first and all scores."""
-    logit = sum(weight * sign for weight, sign in zip(weights, first, strict=True))
+def confidences(weights: Sequence[float], first: Signs, scores: np.ndarray, k: int) -> list[float]:
+    """Return the confidence of a query's first k hits, given the signs of the first and all scores."""
+    listed = scores[: max(k, RIVALS)].tolist()
+    logit = sum(map(operator.mul, weights, first)) - _DECAY * listed[0]
     # Hits that tie for the first place, such as two products of one title, cannot all be the one.
-    most = 1 / np.count_nonzero(scores[:RIVALS] == scores[0])
-    return np.minimum(_sigmoid(logit - _DECAY * (scores[0] - scores)), most)
+    most = 1 / listed[:RIVALS].count(listed[0])
+    return np.minimum(_sigmoid(logit + _DECAY * scores[:k]), most).round(4).tolist()
 
 
 def probabilities(weights: Sequence[float], many: np.ndarray) -> np.ndarray:
@@ -160,4 +154,4 @@ def check_threshold(value: float) -> None:
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(logits / 2)) / 2  # which cannot overflow
+    return np.exp(-np.logaddexp(0, -logits))  # which cannot overflow

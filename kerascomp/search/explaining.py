@@ -34,7 +34,9 @@ def explain(
         ]
         hits = []
         for hit, shares in zip(
-            searcher.hits(ranking, k, min_confidence), ranking.parts.T * searcher.blend, strict=False
+            searcher.hits(ranking, k, min_confidence),
+            ranking.evidence.parts[:, ranking.places].T * searcher.blend,
+            strict=False,
         ):
             evidence = Blend(*shares.round(6).tolist())._asdict()
             if (lift := round(hit.score - float(shares.sum()), 6)) > _ROUNDING:

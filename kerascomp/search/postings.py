@@ -11,6 +11,7 @@ from kerascomp.vectors.hashing import find_sorted
 
 K1, B = 1.5, 0.75  # BM25's saturation and length normalisation, as in bm25s
 ABSENT = 0.5  # the rarity of a term that no document has, as a share of the rarest one's
+_FEW_POSTINGS = 20_000  # with the documents; below it, making a sparse matrix takes longer than the sum
 _LEVELS = 255  # a saturated count is stored in one byte
 
 
@@ -75,19 +76,26 @@ class Postings:
     def _rarest(self) -> float:
         return float(self.idf.max(initial=1e-6))
 
-    def scores(self, weights: dict[int, float], size: int) -> np.ndarray:
-        """Return Σ weight · saturated count for all `size` documents, given weights by term number.
+    def scores(self, weights: dict[int, float], total: float, size: int) -> np.ndarray:
+        """Return Σ weight · saturated count / total for all `size` documents, given weights by term number.
 
         A term that occurs once in a document of the mean length adds its weight.
         """
         if not weights:
             return np.zeros(size, np.float32)
         numbers = np.fromiter(weights, np.intp, len(weights))
-        starts, ends = self.starts[numbers], self.starts[numbers + 1]
+        factors = np.fromiter(weights.values(), float, len(weights)) * ((K1 + 1) / _LEVELS / total)
+        starts, ends = self.starts[numbers], self.starts[1:][numbers]
+        sizes = ends - starts
+        offsets = sizes.cumsum()
+        if offsets[-1] + size < _FEW_POSTINGS:
+            places = (ends - offsets).repeat(sizes) + np.arange(offsets[-1])
+            values = factors.repeat(sizes) * self.impacts.take(places)
+            return np.bincount(self.documents.take(places), values, size).astype(np.float32)
         spans = list(map(slice, starts.tolist(), ends.tolist()))
         impacts = np.concatenate([self.impacts[span] for span in spans], dtype=np.float32)
         documents = np.concatenate([self.documents[span] for span in spans])
-        offsets = np.zeros(len(spans) + 1, np.int32)
-        np.cumsum(ends - starts, out=offsets[1:])
-        factors = np.fromiter(weights.values(), np.float32, len(weights)) * ((K1 + 1) / _LEVELS)
-        return sparse.csc_array((impacts, documents, offsets), (size, len(spans))) @ factors
+        columns = np.concatenate([[0], offsets], dtype=np.int32)
+        return sparse.csc_array((impacts, documents, columns), (size, len(spans))) @ factors.astype(
+            np.float32
+        )

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -99,7 +98,7 @@ class Query(NamedTuple):
     words: list[QueryWord]
     phrases: Terms  # its codes, and the neighbouring words that the catalogue has side by side or as one
     directions: np.ndarray  # float32 [distinct words, dimension]
-    weights: np.ndarray  # what each counts in the query's vector
+    weights: list[float]  # what each counts in the query's vector
     vector: np.ndarray  # of length 1 or 0
 
 
@@ -253,13 +252,15 @@ class Reader:
             reading, words=words, direction=unit(vector), vector_weight=float(np.linalg.norm(vector))
         )
 
-    def _pooled(self, words: list[QueryWord]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _pooled(self, words: list[QueryWord]) -> tuple[np.ndarray, list[float], np.ndarray]:
         """Return a query's `directions`, `weights` and `vector`."""
-        counts = Counter(words)
+        counts = dict.fromkeys(words, 0)
+        for word in words:
+            counts[word] += 1
         directions = np.array([word.direction for word in counts], np.float32)
         directions = directions.reshape(-1, self.inference.model.table.dimension)
-        weights = np.array([(1 + math.log(n)) * word.vector_weight for word, n in counts.items()], np.float32)
-        vector = weights @ directions
+        weights = [(1 + math.log(count)) * word.vector_weight for word, count in counts.items()]
+        vector = np.array(weights, np.float32) @ directions
         return directions, weights, vector / (math.sqrt(vector @ vector) or 1)
 
     def _phrases(self, words: list[QueryWord], codes: list[str]) -> Terms:

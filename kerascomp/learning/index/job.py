@@ -8,7 +8,7 @@ import numpy as np
 from kerascomp.errors import log, needs
 from kerascomp.io.greetings import without_greetings
 from kerascomp.learning.index.lessons import Lessons
-from kerascomp.learning.index.trial import MIN_QUERIES, Trial, calibration, chosen_blend, gain, try_queries
+from kerascomp.learning.index.trial import Trial, calibration, chosen_blend, gain, try_queries
 from kerascomp.model.schema import Model
 from kerascomp.search.building import Blend, Builder, Learned
 from kerascomp.search.corrections import Corrections
@@ -16,6 +16,9 @@ from kerascomp.search.pairs import Expected
 from kerascomp.search.searcher import Searcher
 
 AFTER_LEARNING = Blend(0.25, 0.25, 0.5)
+# The standard errors that a gain must exceed. A click log is noisier than a catalogue's own names.
+_ERRORS_FOR_NAMES, _ERRORS_FOR_QUERIES = 1, 2
+_LUCK = 0.1  # the MRR that queries which went wrong gain from any change at all
 
 
 def index(model: Model, lessons: Lessons, data: dict[str, Any], *, learn: bool, seed: int) -> Model:
@@ -53,43 +56,38 @@ class _Job:
 
     def from_names(self, lessons: Lessons, start: Learned) -> Learned:
         """Learn that the names of an item mean the same, if that helps to find it by a held-out name."""
-        rest, held_out = lessons.without_some_names(self.rng)
-        if len(held_out) < MIN_QUERIES:
+        if not (folds := lessons.name_folds(self.rng)):
             if len(lessons.items) < len(lessons.items.texts):
                 log.info("Nothing was learned from shared ids: there are too few names to hold some out")
             return start
-        builder = replace(self.builder, items=rest.items)
-        before = _try(builder, start, held_out)
-        after = _try(builder, self._train(builder, rest, start), held_out)
-        return (
-            self._train(self.builder, lessons, start, final=True)
-            if self._helped("names", before, after)
-            else start
-        )
+        befores, afters, taught = [], [], _for_learning(start)
+        for rest, held_out in folds:
+            builder = self.builder.for_items(rest.items)
+            befores.append(_try(builder, start, held_out))
+            afters.append(_try(builder, self._train(builder, rest, taught), held_out))
+        if not self._helped("names", Trial.joined(befores), Trial.joined(afters), _ERRORS_FOR_NAMES):
+            return start
+        return self._train(self.builder, lessons, taught, final=True)
 
     def from_pairs(self, lessons: Lessons, start: Learned, learn: bool) -> Learned:
         """Learn from the pairs if that helps held-out ones, and fit the blend and the confidence to them."""
-        folds = lessons.folds(self.rng)
-        queries = {query: ids for _, held_out in folds for query, ids in held_out.items()}
-        if len(queries) < MIN_QUERIES:
+        if not (folds := lessons.query_folds(self.rng)):
             return start
-        builder = (
-            self.builder
-            if lessons.items is self.builder.items
-            else replace(self.builder, items=lessons.items)
-        )
+        queries = {query: ids for _, held_out in folds for query, ids in held_out.items()}
+        builder = self.builder.for_items(lessons.items)
         learned, trial = start, _try(builder, start, queries)
         is_typical = trial.is_typical()
         if learn:
+            taught = _for_learning(start) if is_typical else start
             after = Trial.joined(
-                [_try(builder, self._train(builder, rest, start), held) for rest, held in folds]
+                [_try(builder, self._train(builder, rest, taught), held) for rest, held in folds]
             )
-            if self._helped("queries", trial, after, is_typical):
-                learned, trial = self._train(self.builder, lessons, start, final=True), after
+            if self._helped("queries", trial, after, _ERRORS_FOR_QUERIES, 0 if is_typical else _LUCK):
+                learned, trial = self._train(self.builder, lessons, taught, final=True), after
         if not is_typical:
             log.info("The pairs are mostly queries that went wrong, so the confidence is not fitted to them")
             return learned
-        blend = chosen_blend(trial)
+        blend = chosen_blend(trial, _ERRORS_FOR_QUERIES)
         if fitted := calibration(trial, blend, lessons.unanswered_share):
             log.info(f"The confidence is fitted to {len(queries):,} held-out queries")
         return replace(learned, blend=blend, calibration=fitted or learned.calibration)
@@ -100,11 +98,12 @@ class _Job:
         learned, history = train(lessons, builder, start, self.seed)
         if final:
             self.record["history"] = history
-        return replace(learned, blend=AFTER_LEARNING if start.blend == Blend() else start.blend)
+        return learned
 
-    def _helped(self, kind: str, before: Trial, after: Trial, is_typical: bool = True) -> bool:
+    def _helped(self, kind: str, before: Trial, after: Trial, errors: float, luck: float = 0) -> bool:
         scores = {"before learning": before.mrr(), "after learning": after.mrr()}
-        mean, noise = gain(before, after, is_typical)
+        mean, error = gain(before, after.reciprocal_ranks() - before.reciprocal_ranks())
+        noise = errors * error + luck
         log.info(f"Mean reciprocal rank of {len(before.cases):,} held-out {kind}:")
         log.info(" " * 17 + "".join(f"{name:>10}" for name in scores["before learning"]))
         for moment, row in scores.items():
@@ -118,9 +117,14 @@ class _Job:
         return mean > noise
 
 
+def _for_learning(start: Learned) -> Learned:
+    """Let learned vectors count more, unless the blend was chosen on pairs."""
+    return replace(start, blend=AFTER_LEARNING) if start.blend == Blend() else start
+
+
 def _try(builder: Builder, learned: Learned, queries: Expected) -> Trial:
     """Search without corrections, which would give the answers away."""
-    model = builder.indexed(builder.inference.model, replace(learned, corrections=Corrections.of({})), {})
+    model = builder.for_trial(replace(learned, corrections=Corrections.of({})))
     return try_queries(Searcher(model, builder.inference), queries)
 
 

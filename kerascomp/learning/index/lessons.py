@@ -10,8 +10,10 @@ from kerascomp.search.items import Items
 from kerascomp.search.pairs import Expected
 
 MAX_ROWS = 100_000  # of the catalogue, that learning and its trial use
-MAX_HELD_OUT = 1000  # names or queries
-_FEW = 50  # up to this many, half is held out: a verdict on fewer would be chance
+MIN_HELD_OUT, MAX_HELD_OUT = 20, 1000  # names or queries: a verdict on fewer would be chance
+_QUERY_FOLDS, _NAME_FOLDS = 2, 4  # without half its names, an item would be another one
+
+Fold = tuple["Lessons", Expected]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,30 +39,35 @@ class Lessons:
         expected = {query: wanted for query, wanted in self.expected.items() if kept_ids.issuperset(wanted)}
         return Lessons(self._rows(np.isin(self.items.owners, kept)), expected, self.unanswered_share)
 
-    def folds(self, rng: np.random.Generator) -> list[tuple["Lessons", Expected]]:
-        """Return lessons with the queries that they leave out: each half in turn, or one part of many."""
-        queries = list(self.expected)
-        order = [queries[place] for place in rng.permutation(len(queries)).tolist()]
-        parts = [order[:MAX_HELD_OUT]] if len(order) >= 2 * MAX_HELD_OUT else [order[::2], order[1::2]]
-        held = [{query: self.expected[query] for query in part} for part in parts]
-        return [
-            (Lessons(self.items, {q: ids for q, ids in self.expected.items() if q not in part}), part)
-            for part in held
-        ]
+    def query_folds(self, rng: np.random.Generator) -> list[Fold]:
+        """Return lessons, each with the queries that it leaves out."""
+        queries, folds = list(self.expected), []
+        for part in _parts(rng.permutation(len(queries)), _QUERY_FOLDS):
+            held = {queries[place]: self.expected[queries[place]] for place in part.tolist()}
+            rest = {query: ids for query, ids in self.expected.items() if query not in held}
+            folds.append((Lessons(self.items, rest), held))
+        return folds
 
-    def without_some_names(self, rng: np.random.Generator) -> tuple["Lessons", Expected]:
-        """Hold out a fifth of the names that the items can spare, as queries."""
-        owners, starts = self.items.owners, self.items.starts
+    def name_folds(self, rng: np.random.Generator) -> list[Fold]:
+        """Return lessons, each with the names that its items lack, as queries. Every item keeps a name."""
+        owners, starts, folds = self.items.owners, self.items.starts, []
         spare = np.setdiff1d(np.arange(len(owners)), rng.integers(starts[:-1], starts[1:]))
-        count = min(max(len(spare) // 5, min(len(spare) // 2, _FEW)), MAX_HELD_OUT)
-        rows, held = rng.permutation(spare)[:count], Expected()
-        if not count:
-            return self, held
-        for row in rows.tolist():
-            held.setdefault(self.items.texts[row], Counter()).update([self.items.ids[owners[row]]])
-        return Lessons(self._rows(~np.isin(np.arange(len(owners)), rows)), self.expected), held
+        for rows in _parts(rng.permutation(spare), _NAME_FOLDS):
+            held = Expected()
+            for row in rows.tolist():
+                held.setdefault(self.items.texts[row], Counter()).update([self.items.ids[owners[row]]])
+            folds.append((Lessons(self._rows(~np.isin(np.arange(len(owners)), rows)), {}), held))
+        return folds
 
     def _rows(self, kept: np.ndarray) -> Items:
         rows, items = np.flatnonzero(kept), self.items
         details = dict(enumerate(items.details.take(rows))) if items.details else {}
         return Items.of(Catalogue(items.ids.take(items.owners[rows]), items.texts.take(rows), details))
+
+
+def _parts(order: np.ndarray, count: int) -> list[np.ndarray]:
+    """Cut examples into `count` parts to hold out in turn, as far as that takes to hold out enough."""
+    if len(order) < MIN_HELD_OUT:
+        return []
+    size = min(-(-len(order) // count), MAX_HELD_OUT)
+    return [order[start : start + size] for start in range(0, min(len(order), MAX_HELD_OUT), size)]

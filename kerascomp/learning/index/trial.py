@@ -8,14 +8,11 @@ from kerascomp.evaluation.retrieval import DEPTH
 from kerascomp.search import confidence
 from kerascomp.search.building import Blend
 from kerascomp.search.pairs import Expected
-from kerascomp.search.reading import Query
-from kerascomp.search.searcher import Evidence, Ranking, Searcher
+from kerascomp.search.ranking import Evidence, Ranking
+from kerascomp.search.searcher import Searcher
 
-MIN_QUERIES = 20  # a verdict on fewer would be chance
 MIN_TO_CALIBRATE = 50
 UNANSWERED = 0.25  # the least share of queries that the confidence expects to have no item
-_STANDARD_ERRORS = 2  # that a gain must exceed
-_LUCK = 0.1  # the MRR that queries which went wrong gain from any change at all
 _BLENDS = [
     Blend(round((1 - vectors) * (1 - share), 3), round((1 - vectors) * share, 3), vectors)
     for vectors in (0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8)
@@ -27,7 +24,6 @@ class Case(NamedTuple):
     """A held-out query, and the candidates that some blend may rank first."""
 
     searcher: Searcher
-    query: Query
     evidence: Evidence
     right: np.ndarray  # bool [candidates]
     item: str  # the id that it asks for most
@@ -35,7 +31,7 @@ class Case(NamedTuple):
     def ranking(self, blend: Blend, hidden: bool = False) -> Ranking:
         """Rank the candidates. With `hidden`, do so as if the catalogue lacked the right items."""
         evidence = self.evidence.among(~self.right) if hidden else self.evidence
-        return self.searcher.ranking(self.query, evidence, DEPTH, blend)
+        return evidence.ranked(blend, DEPTH)
 
     def is_right(self, ranking: Ranking) -> np.ndarray:
         return self.right[self.evidence.items.searchsorted(ranking.items)]
@@ -82,27 +78,30 @@ def try_queries(searcher: Searcher, expected: Expected) -> Trial:
     for query, ids in zip(searcher.read(list(expected)), expected.values(), strict=True):
         evidence = searcher.evidence(query, DEPTH)
         floors = -np.sort(-evidence.parts)[:, :DEPTH][:, -1:]
-        pinned = np.isin(evidence.items, list(evidence.named))
+        pinned = np.isin(evidence.items, list(evidence.pins))
         evidence = evidence.among((evidence.parts >= floors).any(0) & evidence.parts.any(0) | pinned)
         right = np.isin(evidence.items, [searcher.numbers[id_] for id_ in ids])
-        cases.append(Case(searcher, query, evidence, right, ids.most_common(1)[0][0]))
+        cases.append(Case(searcher, evidence, right, ids.most_common(1)[0][0]))
     return Trial(cases, searcher.blend)
 
 
-def gain(before: Trial, after: Trial, is_typical: bool = True) -> tuple[float, float]:
-    """Return how much the reciprocal rank rose, and how much of that chance can explain."""
-    mean, noise = _mean_and_noise(before, after.reciprocal_ranks() - before.reciprocal_ranks())
-    return mean, noise + (0 if is_typical else _LUCK)
+def gain(trial: Trial, changes: np.ndarray) -> tuple[float, float]:
+    """Return the mean of a change for each of a trial's queries, and its standard error.
+
+    Each item counts once, since pulling all queries towards a bestseller would pass for a gain.
+    """
+    items = np.unique([case.item for case in trial.cases], return_inverse=True)[1]
+    by_item = np.bincount(items, changes) / np.bincount(items)
+    return float(by_item.mean()), float(by_item.std(ddof=1) / len(by_item) ** 0.5 if len(by_item) > 1 else 1)
 
 
-def chosen_blend(trial: Trial) -> Blend:
-    """Return the blend that beats the trial's own by more than chance, if there is one."""
-    own = trial.reciprocal_ranks()
-    margins = {
-        blend: np.subtract(*_mean_and_noise(trial, trial.reciprocal_ranks(blend) - own)) for blend in _BLENDS
-    }
-    best = max(margins, key=margins.__getitem__)
-    return best if margins[best] > 0 else trial.blend
+def chosen_blend(trial: Trial, errors: float) -> Blend:
+    """Return the blend that beats the trial's own by more than so many standard errors, if there is one."""
+    own, margins = trial.reciprocal_ranks(), {trial.blend: 0.0}
+    for blend in _BLENDS:
+        mean, error = gain(trial, trial.reciprocal_ranks(blend) - own)
+        margins.setdefault(blend, mean - errors * error)
+    return max(margins, key=margins.__getitem__)
 
 
 def calibration(trial: Trial, blend: Blend, unanswered_share: float) -> list[float] | None:
@@ -119,11 +118,3 @@ def calibration(trial: Trial, blend: Blend, unanswered_share: float) -> list[flo
     return confidence.fit(
         np.vstack([signs, other_signs]), np.append(right, wrong), weights, confidence.DEFAULT
     )
-
-
-def _mean_and_noise(trial: Trial, gains: np.ndarray) -> tuple[float, float]:
-    """Each item counts once, since pulling all queries towards a bestseller would pass for a gain."""
-    items = np.unique([case.item for case in trial.cases], return_inverse=True)[1]
-    by_item = np.bincount(items, gains) / np.bincount(items)
-    noise = _STANDARD_ERRORS * by_item.std(ddof=1) / len(by_item) ** 0.5 if len(by_item) > 1 else 1
-    return float(by_item.mean()), float(noise)

@@ -85,9 +85,9 @@ def test_corrections_come_first_by_clicks_and_new_ones_replace_old_ones(table, t
 
 def test_a_gain_on_one_bestseller_or_within_the_noise_does_not_count():
     def verdict(items, gains):
-        cases = [trial.Case(None, None, None, None, item) for item in items]
-        mean, noise = trial._mean_and_noise(trial.Trial(cases, None), np.array(gains))
-        return mean > noise
+        cases = [trial.Case(None, None, None, item) for item in items]
+        mean, error = trial.gain(trial.Trial(cases, None), np.array(gains))
+        return mean > error
 
     assert verdict(range(100), [0.5, 0] * 50)
     assert not verdict(range(100), [0.5, -0.45] * 50)
@@ -129,9 +129,12 @@ def named(count, names):
 
 
 def test_held_out_data_is_neither_trained_on_nor_indexed():
-    rest, held = Lessons(named(50, 2), {}).without_some_names(np.random.default_rng(0))
-    assert len(held) == 25 and len(rest.items) == 50 and not set(held) & set(rest.items.texts)
-    folds = Lessons(named(50, 2), {f"q{i}": {str(i)} for i in range(50)}).folds(np.random.default_rng(0))
+    by_name = Lessons(named(50, 2), {}).name_folds(np.random.default_rng(0))
+    assert len({name for _, held in by_name for name in held}) == 50
+    assert all(len(rest.items) == 50 and not set(held) & set(rest.items.texts) for rest, held in by_name)
+    folds = Lessons(named(50, 2), {f"q{i}": {str(i)} for i in range(50)}).query_folds(
+        np.random.default_rng(0)
+    )
     assert len({query for _, held in folds for query in held}) == 50
     assert all(len(rest.expected) == 25 and not set(held) & set(rest.expected) for rest, held in folds)
 
