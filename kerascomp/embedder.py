@@ -98,14 +98,14 @@ class Embedder:
             return fingerprint(self.model)
 
     @cached_property
-    def text_encoder(self) -> "TextEncoder":
+    def text_encoder(self) -> TextEncoder:
         """Cuts texts into words and pools their vectors."""
         from kerascomp.runtime.texts import TextEncoder  # SciPy would slow a process that asks for one word
 
         return TextEncoder(self.inference)
 
     @cached_property
-    def searcher(self) -> "Searcher":
+    def searcher(self) -> Searcher:
         """Ranks the catalogue of an indexed model."""
         from kerascomp.search.searcher import Searcher
 
@@ -140,12 +140,12 @@ class Embedder:
 
     @overload
     def search(  # type: ignore[overload-overlap]
-        self, queries: str, k: int = 10, *, where: "Where | None" = None, min_confidence: float = 0
-    ) -> "list[Hit]": ...
+        self, queries: str, k: int = 10, *, where: Where | None = None, min_confidence: float = 0
+    ) -> list[Hit]: ...
     @overload
     def search(
-        self, queries: Iterable[str], k: int = 10, *, where: "Where | None" = None, min_confidence: float = 0
-    ) -> "list[list[Hit]]": ...
+        self, queries: Iterable[str], k: int = 10, *, where: Where | None = None, min_confidence: float = 0
+    ) -> list[list[Hit]]: ...
     def search(
         self, queries: str | Iterable[str], k: int = 10, *, where: Any = None, min_confidence: float = 0
     ) -> Any:
@@ -168,9 +168,9 @@ class Embedder:
     def match(
         self,
         rows: Any,
-        text: "Columns" = None,
+        text: Columns = None,
         *,
-        same: "Columns" = None,
+        same: Columns = None,
         min_confidence: float = 0,
         k: int = 1,
         encoding: str = "utf-8",

@@ -1,5 +1,7 @@
 import os
 import pickle
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,6 +33,13 @@ def data(need):
     folder = os.environ.get("KERASCOMP_DATA")
     need(folder and Path(folder).is_dir(), "KERASCOMP_DATA, the folder of public benchmark files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def gensim(need):
+    """gensim's `models`, as an independent reader and writer of vector files."""
+    need(find_spec("gensim"), "gensim, which .ci/install-gensim builds")
+    return import_module("gensim.models")
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 
@@ -44,12 +45,13 @@ def composed_once(request, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name)
-def test_examples_run_and_print_what_is_shown(page, command, composed_once, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(page, command, composed_once, need, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "__main__"}
     for language, text in blocks(page):
         if language == "python":
+            need("gensim" not in text or find_spec("gensim"), "gensim")
             exec(compile(text, name(page), "exec"), variables)
             continue
         for line, shown in re.findall(

@@ -8,9 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, NamedTuple
 
 
 class Cost(NamedTuple):
@@ -34,7 +32,7 @@ def typical_cost(work: Callable[..., object], *makers: Callable[[], object]) -> 
     return sorted(costs)[(len(costs) - 1) // 2]
 
 
-def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
+def in_new_process[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """So that memory which earlier work has freed cannot hide what this work needs."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

@@ -10,7 +10,6 @@ Every third word serves to choose settings, and the scores are those of the othe
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import click
 import numpy as np
@@ -23,8 +22,6 @@ from kerascomp.model.schema import Model
 from training.recipes import print_table
 from training.withholding import covered, well_formed
 
-T = TypeVar("T")
-
 # These lists give suffixes as second parts, though they make derivations and not compounds.
 _SUFFIXES = {
     "da": "abel agtig ation bar dom else ere eri ering hed inde ing ion isere isk isme ist lig ning sel sen "
@@ -34,7 +31,7 @@ _SUFFIXES = {
 }
 
 
-def reported(items: Sequence[T]) -> list[T]:
+def reported[T](items: Sequence[T]) -> list[T]:
     """Return the items that are scored. Every third one serves to choose settings instead."""
     return [item for index, item in enumerate(items) if index % 3]
 

@@ -1,7 +1,7 @@
 # Serves a model folder without TensorFlow. From the root of a checkout:
 #   docker build -f export/slim/Dockerfile -t kerascomp-slim .
 #   docker run --rm -p 127.0.0.1:8000:8000 -v "$PWD/model:/model:ro" kerascomp-slim
-FROM python:3.11-slim
+FROM python:3.14-slim
 WORKDIR /app
 COPY export/slim/requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt gunicorn

@@ -86,5 +86,5 @@ def _from_body(request: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"a POST needs a body and its Content-Length, of at most {MAX_BODY:,} bytes")
     try:
         return {**orjson.loads(request["wsgi.input"].read(size))}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise ValueError('the body must be a JSON object, such as {"q": ["Sofa"]}') from None

@@ -68,7 +68,7 @@ def match(
     log.info("\n".join([f"Wrote {output}, matched by {searched}", *_summary(matching)]))
 
 
-def _summary(matching: "Matching") -> Iterator[str]:
+def _summary(matching: Matching) -> Iterator[str]:
     total, upper = sum(matching.matched.values()) + matching.unmatched, 1.0
     counts = {}
     for level, count in matching.matched.items():

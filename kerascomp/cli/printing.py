@@ -36,7 +36,8 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     rows = [[as_text(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for first, *rest in rows:
-        yield "  " + "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]
+        yield "  " + "  ".join(cells).rstrip()
 
 
 def _json(entry: dict[str, Any]) -> str:

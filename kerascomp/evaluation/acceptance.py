@@ -18,7 +18,7 @@ class FirstHits(NamedTuple):
     right: np.ndarray
 
     @classmethod
-    def of(cls, searcher: Searcher, expected: Expected) -> "FirstHits":
+    def of(cls, searcher: Searcher, expected: Expected) -> FirstHits:
         """Search for queries. One without ids has no answer, so that any hit is wrong."""
         found = list(searcher.search(list(expected), 1))
         right = [bool(hits) and hits[0].id in ids for hits, ids in zip(found, expected.values(), strict=True)]

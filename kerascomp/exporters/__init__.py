@@ -85,7 +85,7 @@ def export(
     return path
 
 
-def export_keras(keras_model: "keras.Model", to: str, path: str | Path, *, overwrite: bool = False) -> Path:
+def export_keras(keras_model: keras.Model, to: str, path: str | Path, *, overwrite: bool = False) -> Path:
     """Write a Keras model that takes texts, check the result against Keras, and return its path.
 
     The signature `serving_default` takes `texts`. It gives `outputs`, or the entries of the model's dict.

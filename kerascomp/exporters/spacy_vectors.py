@@ -29,7 +29,7 @@ _CACHED_WORDS = 100_000
 
 
 @spacy.registry.vectors(REGISTERED_NAME)
-def create_vectors() -> Callable[[Vocab], "ComposingVectors"]:
+def create_vectors() -> Callable[[Vocab], ComposingVectors]:
     """Return what `[nlp.vectors]` in a pipeline's config asks for: a maker of vectors, yet to be loaded."""
     return lambda vocab: ComposingVectors(vocab.strings)
 

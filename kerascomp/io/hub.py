@@ -74,5 +74,5 @@ def _listed_files(config: Path) -> list[str]:
     try:
         content = json.loads(config.read_bytes())
         return list(content["files"].keys()) if "format" in content else []
-    except (ValueError, KeyError, TypeError, AttributeError):  # another program's config.json
+    except ValueError, KeyError, TypeError, AttributeError:  # another program's config.json
         return []

@@ -7,10 +7,6 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _recordings: ContextVar[tuple[set[Path], ...]] = ContextVar("recordings", default=())
 
@@ -45,7 +41,9 @@ def real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def remembering_inputs(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def remembering_inputs[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Decorate a function that returns an embedder, so that its `inputs` are all that the call has read."""
 
     @wraps(function)

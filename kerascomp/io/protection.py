@@ -48,5 +48,5 @@ def _protection(path: Path) -> tuple[int, int, int, bytes]:
 def _access_list(path: Path) -> bytes:
     try:
         return os.getxattr(path, _ACCESS_LIST)
-    except (AttributeError, OSError):  # there is none, or this is not Linux
+    except AttributeError, OSError:  # there is none, or this is not Linux
         return b""

@@ -92,13 +92,13 @@ def _composing(embedder: Embedder) -> System:
     return System(embedder.model, embedder.inference.compose, embedder.split)
 
 
-def _splits(path: str | Path, encoding: str, seed: int) -> dict[str, tuple["LabelledPairs", "LabelledPairs"]]:
+def _splits(path: str | Path, encoding: str, seed: int) -> dict[str, tuple[LabelledPairs, LabelledPairs]]:
     from kerascomp.evaluation.entailment import read_splits  # only entailment needs scikit-learn
 
     return {f"{path} ({name})": split for name, split in read_splits(path, encoding, seed).items()}
 
 
-def _entailment(embedder: Embedder, train: "LabelledPairs", test: "LabelledPairs") -> dict[str, float | None]:
+def _entailment(embedder: Embedder, train: LabelledPairs, test: LabelledPairs) -> dict[str, float | None]:
     """LEAR puts the hierarchy into the vectors' lengths, which only its own metric reads."""
     from kerascomp.evaluation.entailment import score_entailment
     from kerascomp.evaluation.lear import score_lear_m

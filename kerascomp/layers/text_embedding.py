@@ -55,7 +55,7 @@ class TextEmbedding(keras.layers.Layer):
 
     @classmethod
     @float32_policy()
-    def from_model(cls, model: Model, *, trainable: bool = False, **kwargs: Any) -> "TextEmbedding":
+    def from_model(cls, model: Model, *, trainable: bool = False, **kwargs: Any) -> TextEmbedding:
         """Build the layer with its own copy of a model's weights.
 
         Args:
@@ -181,7 +181,7 @@ class TextEmbedding(keras.layers.Layer):
 
     @classmethod
     @float32_policy()
-    def from_config(cls, config: dict[str, Any]) -> "TextEmbedding":
+    def from_config(cls, config: dict[str, Any]) -> TextEmbedding:
         layers: dict[str, Any] = {
             "word_vectors": WordVectors.from_config(config["word_vectors"]),
             "cutter": TextCutter(**config["cutter"]),

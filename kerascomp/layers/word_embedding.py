@@ -40,7 +40,7 @@ class WordEmbedding(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def from_model(cls, model: Model, *, trainable: bool = False, **kwargs: Any) -> "WordEmbedding":
+    def from_model(cls, model: Model, *, trainable: bool = False, **kwargs: Any) -> WordEmbedding:
         """Build the layer with its own copy of a model's weights.
 
         Args:
@@ -98,7 +98,7 @@ class WordEmbedding(keras.layers.Layer):
         return super().get_config() | {"word_vectors": self.word_vectors.get_config()}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "WordEmbedding":
+    def from_config(cls, config: dict[str, Any]) -> WordEmbedding:
         return cls(**config | {"word_vectors": WordVectors.from_config(config["word_vectors"])})
 
 

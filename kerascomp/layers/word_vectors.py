@@ -56,7 +56,7 @@ class WordVectors(keras.layers.Layer):
 
     @classmethod
     @float32_policy()
-    def from_model(cls, model: Model) -> "WordVectors":
+    def from_model(cls, model: Model) -> WordVectors:
         """Build the layer with its own copy of a model's weights."""
         table = Rows(model.table.row_count, model.table.dimension).fill(model.table.vectors)
         unknown = (
@@ -147,7 +147,7 @@ class WordVectors(keras.layers.Layer):
 
     @classmethod
     @float32_policy()
-    def from_config(cls, config: dict[str, Any]) -> "WordVectors":
+    def from_config(cls, config: dict[str, Any]) -> WordVectors:
         table = Rows.from_config(config["table"])
         layers = {
             "lookup": WordIndex.from_config(config["lookup"]),

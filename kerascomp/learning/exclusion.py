@@ -23,7 +23,7 @@ class Excluded:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, model: Model, words: Iterable[str], inflections: bool = True) -> "Excluded":
+    def of(cls, model: Model, words: Iterable[str], inflections: bool = True) -> Excluded:
         """Find what naming these words excludes.
 
         Args:
@@ -47,7 +47,7 @@ class Excluded:
             rows[table.rows[inflected | respelled]] = True
         return cls(named, rows)
 
-    def with_rows(self, rows: np.ndarray) -> "Excluded":
+    def with_rows(self, rows: np.ndarray) -> Excluded:
         """Return a copy that also keeps these rows of the table out."""
         more = self.rows.copy()
         more[rows] = True

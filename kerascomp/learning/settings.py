@@ -3,16 +3,14 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from kerascomp.errors import KerascompError
 
-T = TypeVar("T")
 
-
-def choose(methods: Mapping[str, T], name: str) -> T:
+def choose[T](methods: Mapping[str, T], name: str) -> T:
     """Return a method's entry in a table of methods, or refuse a name that the table lacks."""
     if name not in methods:
         raise KerascompError(f"unknown method {name!r}; choose from {', '.join(methods)}")

@@ -28,7 +28,7 @@ class Content:
     mapped_from: tuple[Path, os.stat_result] | None = None
 
     @classmethod
-    def of(cls, stream: BinaryIO) -> "Content":
+    def of(cls, stream: BinaryIO) -> Content:
         """Return all of an open file, which may then be closed."""
         status = os.fstat(stream.fileno())
         if status.st_size < _SMALL:

@@ -202,7 +202,7 @@ def _open(folder: Path, name: str) -> BinaryIO:
         raise KerascompError(f"{folder}: not a valid model folder: {name} lies outside it")
     try:
         return (folder / name).open("rb")
-    except (FileNotFoundError, IsADirectoryError):
+    except FileNotFoundError, IsADirectoryError:
         raise KerascompError(f"{folder}: incomplete model folder: {name} is missing") from None
 
 

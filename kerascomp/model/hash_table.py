@@ -27,7 +27,7 @@ class HashTable(NamedTuple):
     values: np.ndarray  # int32 [size + 1]: one place further on, after a -1 that answers every miss
 
     @classmethod
-    def build(cls, hashes: np.ndarray, values: np.ndarray | None = None) -> "HashTable":
+    def build(cls, hashes: np.ndarray, values: np.ndarray | None = None) -> HashTable:
         """Make the table for a `HashIndex(len(hashes))`.
 
         Args:
@@ -44,7 +44,7 @@ class HashTable(NamedTuple):
         return cls(multipliers, np.append(hashes, 0)[owners], values[np.r_[-1, owners]])
 
     @classmethod
-    def stored(cls, arrays: Mapping[str, np.ndarray], name: str) -> "HashTable":
+    def stored(cls, arrays: Mapping[str, np.ndarray], name: str) -> HashTable:
         """Return the table that a step's arrays hold under this name, such as `by_row`."""
         return cls(*(arrays[f"{name}.{field}"] for field in cls._fields))
 

@@ -35,7 +35,7 @@ class UserLists:
     variants: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model) -> "UserLists":
+    def of(cls, model: Model) -> UserLists:
         """Return a model's lists, which are empty if it has none."""
         return cls(
             **{each.name: model.lists.config[each.name] for each in fields(cls)} if model.lists else {}

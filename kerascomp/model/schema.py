@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from kerascomp.vectors.folding import default_characters
 from kerascomp.vectors.quantised import Matrix, some_rows
 from kerascomp.vectors.table import Table
 from kerascomp.vectors.vocabulary import Case, Vocabulary
-
-Result = TypeVar("Result")
 
 # Where a vector came from. Layers return an index into this tuple.
 SOURCES = ("missing", "known", "composed", "spelled")
@@ -135,7 +133,7 @@ class Model:
         return singles | {f"retrofitter-{number}": step for number, step in enumerate(self.retrofitters, 1)}
 
 
-def once_per_model(compute: Callable[[Model], Result]) -> Callable[[Model], Result]:
+def once_per_model[Result](compute: Callable[[Model], Result]) -> Callable[[Model], Result]:
     """Keep a function's result on the model, under the function's name, as `cached_property` would."""
 
     @wraps(compute)

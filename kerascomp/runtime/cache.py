@@ -37,7 +37,7 @@ class RowCache:
         store.put(new, slots[0], computed)
         return computed if len(new) == len(keys) else store.take(keys)
 
-    def _start_afresh(self, old: "_Store", keys: Sequence[str], new: list[str], computed: Columns) -> Columns:
+    def _start_afresh(self, old: _Store, keys: Sequence[str], new: list[str], computed: Columns) -> Columns:
         """Move this call's rows to a new store, and keep that unless they alone overfill it."""
         kept = list(set(keys).difference(new))
         count = len(new) + len(kept)
@@ -54,7 +54,7 @@ class RowCache:
 
 
 class _Store:
-    def __init__(self, slots: dict[str, int], columns: Columns, free: "itertools.count[int]") -> None:
+    def __init__(self, slots: dict[str, int], columns: Columns, free: itertools.count[int]) -> None:
         self.slots, self.columns, self.free = slots, columns, free
 
     def put(self, keys: list[str], start: int, rows: Columns) -> None:

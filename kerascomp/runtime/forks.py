@@ -1,7 +1,7 @@
 """Makes a fork wait for the calls that other threads are in.
 
-A child has only the thread that forked. Any lock that another thread held, be it of a cache, an import or a
-`cached_property`, would stay locked there for ever.
+A child has only the thread that forked. Any lock that another thread held, be it of a cache or an import,
+would stay locked there for ever.
 """
 
 import concurrent.futures.thread  # noqa: F401

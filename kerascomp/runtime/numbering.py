@@ -47,7 +47,7 @@ class Numbering(dict[str, bytes]):
         packed = b"".join(map(self.__getitem__, text.split()))
         return self._number_linked(text) if _LINK in packed else packed
 
-    def count(self, texts: Sequence[str]) -> "csr_array":
+    def count(self, texts: Sequence[str]) -> csr_array:
         """Return how often each text has each word: float32 [texts, words so far]."""
         from scipy.sparse import csr_array, vstack
 
@@ -56,7 +56,7 @@ class Numbering(dict[str, bytes]):
             part.resize(part.shape[0], len(self.words))
         return vstack(parts, "csr") if parts else csr_array((0, len(self.words)), dtype=np.float32)
 
-    def count_batch(self, texts: Sequence[str]) -> "csr_array":
+    def count_batch(self, texts: Sequence[str]) -> csr_array:
         """Do what `count` does, for one of the `batches`."""
         from scipy.sparse import csr_array
 

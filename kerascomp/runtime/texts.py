@@ -57,7 +57,7 @@ class TextEncoder:
         cutter: Finds a text's words.
     """
 
-    def __init__(self, inference: "Inference", pooling: Step | None = None) -> None:
+    def __init__(self, inference: Inference, pooling: Step | None = None) -> None:
         self.model, self._inference = inference.model, inference
         self.pooling = pooling or pooling_of(self.model)
         self.cutter = Cutter(self.model, self.pooling.config["endings"])
@@ -69,7 +69,7 @@ class TextEncoder:
         """Return a text's words in order, whether or not they have vectors."""
         return self.cutter.cut(text)
 
-    def count(self, texts: Sequence[str]) -> tuple[list[str], "csr_array"]:
+    def count(self, texts: Sequence[str]) -> tuple[list[str], csr_array]:
         """Return the texts' distinct words, and how often each text has each: float32 [texts, words]."""
         numbering = Numbering(self.cutter)
         counts = numbering.count(texts)
@@ -89,7 +89,7 @@ class TextEncoder:
             sources[batch], parts[batch] = found.sources, found.parts
         return TextWords(vectors, self.weights(words), sources, parts)
 
-    def pool(self, counts: "csr_array", vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def pool(self, counts: csr_array, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the vectors [texts, dimension] of texts with these counts of these words."""
         return self.finish(weigh_counts(counts.copy(), weights) @ vectors)
 
@@ -161,7 +161,7 @@ class TextEncoder:
             self._known = batch.stop
 
 
-def weigh_counts(counts: "csr_array", weights: np.ndarray) -> "csr_array":
+def weigh_counts(counts: csr_array, weights: np.ndarray) -> csr_array:
     """Replace, in place, each count of a word in a text by (1 + log count) · the word's weight."""
     counts.data = (1 + np.log(counts.data)) * weights.take(counts.indices)
     return counts

@@ -27,7 +27,7 @@ class Strings:
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, strings: Sequence[str]) -> "Strings":
+    def of(cls, strings: Sequence[str]) -> Strings:
         """Pack strings. Invalid characters become question marks."""
         encoded = [string.encode(errors="replace") for string in strings]
         offsets = np.cumsum([0, *map(len, encoded)])

@@ -62,7 +62,7 @@ class Learned:
     corrections: Corrections = field(default_factory=lambda: Corrections.of({}))
 
     @classmethod
-    def of(cls, model: Model) -> "Learned":
+    def of(cls, model: Model) -> Learned:
         """Return what a model's index has learned, as far as that fits the model's vectors."""
         if not model.index:
             return cls()
@@ -101,11 +101,11 @@ class Builder:
     items: Items
 
     @classmethod
-    def of(cls, model: Model, items: Items) -> "Builder":
+    def of(cls, model: Model, items: Items) -> Builder:
         """Start on a catalogue."""
         return cls(caseless(model), poolings.plain(poolings.pooling_of(model)), items)
 
-    def for_items(self, items: Items) -> "Builder":
+    def for_items(self, items: Items) -> Builder:
         """Start on a part of the catalogue, with the same stemmer."""
         if items is self.items:
             return self

@@ -33,7 +33,7 @@ class Clusters:
     starts: np.ndarray
 
     @classmethod
-    def build(cls, codes: np.ndarray, lengths: np.ndarray) -> "Clusters":
+    def build(cls, codes: np.ndarray, lengths: np.ndarray) -> Clusters:
         """Cluster the codes of `to_int8`, whose rows are to have these lengths."""
         norms = np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
         scales, items = (
@@ -51,7 +51,7 @@ class Clusters:
         starts = np.append(0, np.bincount(labels, minlength=len(centres)).cumsum())
         return cls(codes, scales, centres, items[np.argsort(labels, kind="stable")], starts)
 
-    def within(self, items: np.ndarray) -> "Clusters":
+    def within(self, items: np.ndarray) -> Clusters:
         """Return the clusters of some items alone, which are given in ascending order."""
         if len(items) <= EXACT_ITEMS:
             return replace(self, centres=self.centres[:0], members=items)
@@ -67,7 +67,7 @@ class Clusters:
         """Return the items of the clusters nearest to a vector. The fewer each holds, the more are taken."""
         probes = min(round(_PROBES * len(self.codes) / len(self.members)), len(self.centres))
         best = np.argpartition(self.centres @ vector, -probes)[-probes:]
-        spans = map(slice, self.starts[best].tolist(), self.starts[best + 1].tolist())
+        spans = map(slice, self.starts[best].tolist(), self.starts[best + 1].tolist(), strict=True)
         return np.concatenate([self.members[span] for span in spans])
 
     def similarities(self, vector: np.ndarray, items: np.ndarray) -> np.ndarray:

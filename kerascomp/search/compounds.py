@@ -23,7 +23,7 @@ class KnownSplits:
     parts: np.ndarray  # int32 [words, MAX_PARTS]
 
     @classmethod
-    def of(cls, words: Sequence[str], found: TextWords) -> "KnownSplits":
+    def of(cls, words: Sequence[str], found: TextWords) -> KnownSplits:
         """Keep what `look_up_with_parts` has `found`."""
         known = _splittable(words, found)
         hashes, first = np.unique(hash_words([words[place] for place in known.tolist()]), return_index=True)

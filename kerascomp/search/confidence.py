@@ -112,7 +112,7 @@ def signs(
 def confidences(weights: Sequence[float], first: Signs, scores: np.ndarray, k: int) -> list[float]:
     """Return the confidence of a query's first k hits, given the signs of the first and all scores."""
     listed = scores[: max(k, RIVALS)].tolist()
-    logit = sum(map(operator.mul, weights, first)) - _DECAY * listed[0]
+    logit = sum(map(operator.mul, weights, first, strict=False)) - _DECAY * listed[0]
     # Hits that tie for the first place, such as two products of one title, cannot all be the one.
     most = 1 / listed[:RIVALS].count(listed[0])
     return np.minimum(_sigmoid(logit + _DECAY * scores[:k]), most).round(4).tolist()

@@ -53,7 +53,7 @@ class Corpus:
     code_counts: np.ndarray
 
     @classmethod
-    def of(cls, encoder: TextEncoder, texts: Iterable[str]) -> "Corpus":
+    def of(cls, encoder: TextEncoder, texts: Iterable[str]) -> Corpus:
         """Cut texts into lower-case words."""
         numbers = Numbering(encoder.cutter)
         packed, codes, code_counts = [], [], []

@@ -19,7 +19,7 @@ class TextIndex:
     places: np.ndarray  # of each hash's entry in the list
 
     @classmethod
-    def of(cls, hashes: Iterable[int]) -> "TextIndex":
+    def of(cls, hashes: Iterable[int]) -> TextIndex:
         """Index a list of `text_hash`es."""
         listed = np.fromiter(hashes, np.uint64)
         order = np.argsort(listed, kind="stable").astype(np.int32)
@@ -43,7 +43,7 @@ class Corrections:
     clicks: np.ndarray
 
     @classmethod
-    def of(cls, by_hash: Mapping[int, Counter[str]]) -> "Corrections":
+    def of(cls, by_hash: Mapping[int, Counter[str]]) -> Corrections:
         """Store each query's ids with their clicks."""
         rows = [(key, id_, clicks) for key, ids in by_hash.items() for id_, clicks in ids.items()]
         return cls(
@@ -53,7 +53,7 @@ class Corrections:
         )
 
     @classmethod
-    def stored(cls, arrays: Arrays) -> "Corrections":
+    def stored(cls, arrays: Arrays) -> Corrections:
         """Open the corrections among an index's arrays, if it has any."""
         if not (own := section("corrections", arrays)):
             return cls.of({})
@@ -69,7 +69,7 @@ class Corrections:
         """The number of queries."""
         return len(np.unique(self.queries.hashes))
 
-    def updated(self, expected: Mapping[str, Counter[str]]) -> "Corrections":
+    def updated(self, expected: Mapping[str, Counter[str]]) -> Corrections:
         """Return the corrections with these queries' ids in place of their old ones."""
         old: dict[int, Counter[str]] = {}
         for key, place in zip(self.queries.hashes.tolist(), self.queries.places.tolist(), strict=True):

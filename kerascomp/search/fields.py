@@ -26,7 +26,7 @@ class Field:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[str, str]], numbers: Mapping[str, int]) -> "Field":
+    def of(cls, entries: Iterable[tuple[str, str]], numbers: Mapping[str, int]) -> Field:
         """Store pairs of an id and a value, given the items' numbers. An item without any has ''."""
         filled = [(numbers[id_], value) for id_, value in entries if value and id_ in numbers]
         lacking = set(range(len(numbers))).difference(item for item, _ in filled)
@@ -63,7 +63,7 @@ class Fields(dict[str, Field]):
     """Every stored column, by its name."""
 
     @classmethod
-    def stored(cls, arrays: Arrays) -> "Fields":
+    def stored(cls, arrays: Arrays) -> Fields:
         """Open the fields among an index's arrays."""
         fields, names = cls(), section("field_names", arrays)
         for number, name in enumerate(Strings(**names) if names else ()):

@@ -24,7 +24,7 @@ class Items:
     fields: Fields = field(default_factory=Fields)
 
     @classmethod
-    def of(cls, catalogue: Catalogue) -> "Items":
+    def of(cls, catalogue: Catalogue) -> Items:
         """Group a catalogue's rows by id, without repeats."""
         details = (catalogue.details.get(row, "") for row in range(len(catalogue.ids)))
         rows = list(dict.fromkeys(zip(catalogue.ids, catalogue.texts, details, strict=True)))
@@ -40,7 +40,7 @@ class Items:
         )
 
     @classmethod
-    def stored(cls, arrays: Arrays) -> "Items":
+    def stored(cls, arrays: Arrays) -> Items:
         """Open the items among an index's arrays."""
         ids, texts, details = (section(name, arrays) for name in ("ids", "texts", "details"))
         stored_details = Strings(**details) if details else None

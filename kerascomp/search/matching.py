@@ -36,7 +36,7 @@ class Matching:
     unmatched: int = 0
 
     @classmethod
-    def open(cls, source: Any, encoding: str, text: Columns, same: Columns) -> "Matching":
+    def open(cls, source: Any, encoding: str, text: Columns, same: Columns) -> Matching:
         """Open whatever `read_rows` takes, and find its columns. Plain lines get the column `text`."""
         rows = read_rows(source, [*column_names(text), *column_names(same), *_NAMES], encoding)
         if not rows.header and not text:

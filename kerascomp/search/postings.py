@@ -41,7 +41,7 @@ class Postings:
     @classmethod
     def build(
         cls, terms: np.ndarray, blocks: Iterable[sparse.csr_array], lengths: np.ndarray, most: int
-    ) -> "Postings":
+    ) -> Postings:
         """Index the terms' counts.
 
         Args:
@@ -92,7 +92,7 @@ class Postings:
             places = (ends - offsets).repeat(sizes) + np.arange(offsets[-1])
             values = factors.repeat(sizes) * self.impacts.take(places)
             return np.bincount(self.documents.take(places), values, size).astype(np.float32)
-        spans = list(map(slice, starts.tolist(), ends.tolist()))
+        spans = list(map(slice, starts.tolist(), ends.tolist(), strict=True))
         impacts = np.concatenate([self.impacts[span] for span in spans], dtype=np.float32)
         documents = np.concatenate([self.documents[span] for span in spans])
         columns = np.concatenate([[0], offsets], dtype=np.int32)

@@ -21,7 +21,7 @@ class Pin(NamedTuple):
 class Ranking(NamedTuple):
     """A query's best candidates, best first, with their `places` in the evidence."""
 
-    evidence: "Evidence"
+    evidence: Evidence
     places: np.ndarray
     items: np.ndarray
     scores: np.ndarray
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
     by_text: np.ndarray  # every text's score by words; infinite where it is the query
     pins: dict[int, Pin]  # by item
 
-    def among(self, kept: np.ndarray) -> "Evidence":
+    def among(self, kept: np.ndarray) -> Evidence:
         """Return the evidence for the candidates that a mask keeps."""
         items = self.items[kept]
         pins = {item: pin for item, pin in self.pins.items() if item in items}

@@ -50,7 +50,7 @@ class Terms(NamedTuple):
     weights: dict[int, float]
     total: float
 
-    def joined(self, other: "Terms", share: float) -> "Terms":
+    def joined(self, other: Terms, share: float) -> Terms:
         """Add a synonym's terms, scaled so that matching it scores `share` times as much as the word."""
         scale = share * min(self.total / (other.total or 1), 1)
         added = {

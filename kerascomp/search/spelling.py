@@ -35,7 +35,7 @@ class CatalogueSpeller:
     stems: np.ndarray
 
     @classmethod
-    def build(cls, words: Sequence[str], holders: np.ndarray, stems: np.ndarray) -> "CatalogueSpeller":
+    def build(cls, words: Sequence[str], holders: np.ndarray, stems: np.ndarray) -> CatalogueSpeller:
         """Choose among all of a catalogue's words."""
         usable = (place for place, word in enumerate(words) if word.isalpha() and len(word) > MIN_PREFIX)
         order = sorted(usable, key=words.__getitem__)
@@ -44,7 +44,7 @@ class CatalogueSpeller:
         )
 
     @classmethod
-    def stored(cls, arrays: Arrays) -> "CatalogueSpeller":
+    def stored(cls, arrays: Arrays) -> CatalogueSpeller:
         """Undo `arrays`."""
         return cls(Strings(**section("words", arrays)), arrays["holders"], arrays["stems"])
 

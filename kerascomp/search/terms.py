@@ -115,7 +115,7 @@ class WordTerms:
     part_weights: list[float]
 
     @classmethod
-    def of(cls, words: Sequence[str], found: TextWords, model: Model, stemmer: str | None) -> "WordTerms":
+    def of(cls, words: Sequence[str], found: TextWords, model: Model, stemmer: str | None) -> WordTerms:
         """Analyse words, given what `look_up_with_parts` has `found` for them."""
         folded = [model.vocabulary.fold(word) for word in words]
         parts = [

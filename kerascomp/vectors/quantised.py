@@ -44,7 +44,7 @@ class Quantised:
     dtype = np.dtype(np.float32)
 
     @classmethod
-    def stored(cls, arrays: Mapping[str, Any], prefix: str = "") -> "Quantised | None":
+    def stored(cls, arrays: Mapping[str, Any], prefix: str = "") -> Quantised | None:
         """Return the matrix whose arrays have names that start with `prefix`, or None if there is none."""
         if prefix + "codebooks" not in arrays:
             return None

@@ -34,7 +34,7 @@ class Table:
     order: np.ndarray | None = None
 
     @classmethod
-    def of(cls, words: list[str], vectors: np.ndarray) -> "Table":
+    def of(cls, words: list[str], vectors: np.ndarray) -> Table:
         """Return a table with one row for each word."""
         return cls(words, vectors, np.arange(len(words), dtype=np.int32))
 
@@ -66,7 +66,7 @@ class Table:
         """Return, for each row, the index of its most frequent word."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.rows), prepend=-1))
 
-    def head(self, count: int) -> "Table":
+    def head(self, count: int) -> Table:
         """Return the first `count` words, without copying their vectors."""
         rows = self.rows[:count]
         order = None if self.order is None else self.order[:count]
@@ -77,14 +77,14 @@ class Table:
         rows = self.rows[indices]
         return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
-    def select(self, indices: np.ndarray) -> "Table":
+    def select(self, indices: np.ndarray) -> Table:
         """Return the words at these indices, in this order, with only their `used_rows`."""
         used, numbers = self.used_rows(indices), np.empty(self.row_count, np.int32)
         numbers[used] = np.arange(len(used))
         words, order = [self.words[i] for i in indices], None if self.order is None else self.order[indices]
         return Table(words, some_rows(self.vectors, used), numbers[self.rows[indices]], order)
 
-    def extended(self, words: Sequence[str], vectors: np.ndarray) -> "Table":
+    def extended(self, words: Sequence[str], vectors: np.ndarray) -> Table:
         """Return the table followed by words that it lacks, with their vectors [words, dimension]."""
         added = np.arange(len(words), dtype=np.int32)
         return Table(
@@ -94,7 +94,7 @@ class Table:
             None if self.order is None else np.concatenate([self.order, self.order.max() + 1 + added]),
         )
 
-    def decoded(self) -> "Table":
+    def decoded(self) -> Table:
         """Return the table with its rows as a plain array. Only quantised rows are copied."""
         return replace(self, vectors=self.take(slice(None)))
 

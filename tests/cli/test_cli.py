@@ -10,7 +10,6 @@ from unittest.mock import ANY
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import kerascomp
 from kerascomp.vectors import neighbours
@@ -36,10 +35,10 @@ def objects(result):
     return [json.loads(line) for line in result.out.splitlines()]
 
 
-def test_embed_prints_word2vec_text_that_gensim_reads(command):
+def test_embed_prints_word2vec_text_that_gensim_reads(command, gensim):
     result = command("embed", "table.txt", "zero", "Sofa", "--words", "words.txt")
     Path("out.txt").write_text(result.out, "utf-8")
-    read = KeyedVectors.load_word2vec_format("out.txt")
+    read = gensim.KeyedVectors.load_word2vec_format("out.txt")
     assert (read.index_to_key, read.vectors.tolist()) == (["zero", "Sofa", "oel"], [[0, 0], [1, 0], [0, 2]])
     assert "Left out 2 of 5, which have no vector: 'xyz', 'qqq'" in result.err
     assert command("embed", "table.txt", "xyz").out == "0 2\n"
@@ -59,13 +58,13 @@ def test_embed_json_gives_pythons_floats_exactly(command, complete, complete_fol
     np.testing.assert_array_equal(np.float32(answer["vector"]), complete.embed("Gartenkühlschrank"))
 
 
-def test_embed_texts_answers_line_for_line(command):
+def test_embed_texts_answers_line_for_line(command, gensim):
     Path("texts.txt").write_text("xyz Couch!\n\nxyz\n")
     answers = objects(command("embed", "table.txt", "--texts", "texts.txt", "--json"))
     assert [answer["text"] for answer in answers] == ["xyz Couch!", "", "xyz"]
     assert [answer["vector"] for answer in answers] == [pytest.approx([0.8, 0.6], abs=1e-3), None, None]
     assert command("embed", "table.txt", "--texts", "titles.txt", "-o", "out.txt").status == 0
-    assert KeyedVectors.load_word2vec_format("out.txt").vectors.shape == (3, 2)
+    assert gensim.KeyedVectors.load_word2vec_format("out.txt").vectors.shape == (3, 2)
 
 
 def test_json_answers_every_line_of_a_query_log(command):

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import spacy
-from gensim.models import KeyedVectors
 
 import kerascomp
 from kerascomp.errors import KerascompError
@@ -23,10 +22,10 @@ def odd():
 
 
 @pytest.mark.parametrize("to", ["word2vec", "word2vec-binary"])
-def test_gensim_loads_the_retrofitted_table_with_added_words(complete, to, tmp_path, caplog):
+def test_gensim_loads_the_retrofitted_table_with_added_words(complete, to, tmp_path, caplog, gensim):
     small = kerascomp.load(complete, limit=9000)
     path = small.export(to, tmp_path / "vectors", add=ADD)
-    loaded = KeyedVectors.load_word2vec_format(path, binary=to != "word2vec")
+    loaded = gensim.KeyedVectors.load_word2vec_format(path, binary=to != "word2vec")
     assert loaded.index_to_key == [*small.words, "Gartensofa", "SOFA"]
     np.testing.assert_array_equal(loaded.vectors, small.embed(loaded.index_to_key))
     assert not np.array_equal(loaded["Sofa"], kerascomp.load("sample:de").embed("Sofa"))
@@ -41,8 +40,8 @@ def test_spacy_loads_a_pipeline_without_trained_components(complete, tmp_path):
     assert kerascomp.load(tmp_path / "pipeline").words == [*complete.words, "Gartensofa", "SOFA"]
 
 
-def test_odd_words_and_shared_rows(odd, tmp_path):
-    loaded = KeyedVectors.load_word2vec_format(odd.export("word2vec", tmp_path / "vectors"))
+def test_odd_words_and_shared_rows(odd, tmp_path, gensim):
+    loaded = gensim.KeyedVectors.load_word2vec_format(odd.export("word2vec", tmp_path / "vectors"))
     assert loaded.index_to_key == ["New_York", *ODD_WORDS[1:]]
     nlp = spacy.load(odd.export("spacy", tmp_path / "pipeline"))
     assert (nlp.lang, len(nlp.vocab.vectors)) == ("xx", 6)

@@ -183,7 +183,7 @@ def test_an_access_list_stays(tmp_path):
     (tmp_path / "out").touch()
     try:
         os.setxattr(tmp_path / "out", "system.posix_acl_access", access)
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         pytest.skip("this file system has no access lists")
     write_file(tmp_path / "out")
     assert os.getxattr(tmp_path / "out", "system.posix_acl_access") == access

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import kerascomp
 from kerascomp.model.schema import Model
@@ -34,9 +33,9 @@ def test_nearest_equals_a_full_sort(rows, queries, k):
     assert all(len(set(row)) == min(k, rows) for row in indices.tolist())
 
 
-def test_neighbours_are_gensims():
+def test_neighbours_are_gensims(gensim):
     words, vectors = [f"w{i}" for i in range(3000)], np.random.default_rng(0).normal(size=(3000, 20))
-    theirs = KeyedVectors(20)
+    theirs = gensim.KeyedVectors(20)
     theirs.add_vectors(words, vectors)
     ours = kerascomp.load((words, vectors)).most_similar(words[:20])
     for word, found in zip(words, ours, strict=False):

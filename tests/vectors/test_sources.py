@@ -10,7 +10,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 import spacy
-from gensim.models import KeyedVectors
 from spacy.vectors import Vectors
 
 import kerascomp
@@ -169,8 +168,8 @@ def test_the_hub_is_asked_for_the_vectors_alone_and_once(hub, tmp_path):
     ]
 
 
-def test_keyed_vectors_and_pairs_are_copied():
-    keyed = KeyedVectors(2)
+def test_keyed_vectors_and_pairs_are_copied(gensim):
+    keyed = gensim.KeyedVectors(2)
     keyed.add_vectors(list("abcd"), VECTORS)
     for source in (keyed, (list("abcd"), VECTORS), (np.array(list("abcd")), VECTORS.tolist())):
         table = read_table(source, limit=3)

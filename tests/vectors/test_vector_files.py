@@ -12,8 +12,6 @@ import zipfile
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -293,10 +291,10 @@ def test_writing_then_reading_gives_every_float_back(tmp_path_factory, write, da
 
 
 @pytest.mark.parametrize("write", [write_text, write_binary])
-def test_gensim_reads_what_we_write_with_spaces_and_shared_rows(tmp_path, write):
+def test_gensim_reads_what_we_write_with_spaces_and_shared_rows(tmp_path, write, gensim):
     table = Table(["New York", "New_York", "a\nb", "NYC"], VECTORS, np.array([0, 1, 2, 0]))
     (tmp_path / "out").write_bytes(written(write, table))
-    loaded = KeyedVectors.load_word2vec_format(tmp_path / "out", binary=write is write_binary)
+    loaded = gensim.KeyedVectors.load_word2vec_format(tmp_path / "out", binary=write is write_binary)
     assert loaded.index_to_key == ["New_York#2", "New_York", "a_b", "NYC"]
     np.testing.assert_array_equal(loaded.vectors, VECTORS[[0, 1, 2, 0]])
 
@@ -317,12 +315,12 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, d
 
 
 @pytest.mark.parametrize("shortest, longest", [(3, 6), (1, 2), (3, 0)])
-def test_fasttext_models_give_their_word_vectors(tmp_path, read, shortest, longest):
+def test_fasttext_models_give_their_word_vectors(tmp_path, read, shortest, longest, gensim):
     words = ["Größe", "a", "日本語", "🙂x", *(f"w{i}" for i in range(5000))]
-    model = FastText(vector_size=4, min_count=1, min_n=shortest, max_n=longest, bucket=9000)
+    model = gensim.FastText(vector_size=4, min_count=1, min_n=shortest, max_n=longest, bucket=9000)
     model.build_vocab([words])
-    save_facebook_model(model, str(tmp_path / "model.bin"))
-    expected = load_facebook_vectors(tmp_path / "model.bin")
+    gensim.fasttext.save_facebook_model(model, str(tmp_path / "model.bin"))
+    expected = gensim.fasttext.load_facebook_vectors(tmp_path / "model.bin")
     content = (tmp_path / "model.bin").read_bytes()
     for limit in (None, 3):
         table = read(gzip.compress(content, 1), limit=limit)
@@ -334,13 +332,13 @@ def test_fasttext_models_give_their_word_vectors(tmp_path, read, shortest, longe
         read(content[:84] + struct.pack("<q", 0) + content[92:])
 
 
-def test_gensims_test_files_load_as_in_gensim(data):
+def test_gensims_test_files_load_as_in_gensim(data, gensim):
     paths = sorted((data / "vector-files").iterdir())
     assert len(paths) >= 12
     for path in paths:
         encoding = "cp852" if path.name.startswith("pang_lee") else "utf-8"
         if path.name in ("crime-and-punishment.bin", "lee_fasttext_new.bin"):
-            expected, tolerance = load_facebook_vectors(path), 1e-6
+            expected, tolerance = gensim.fasttext.load_facebook_vectors(path), 1e-6
         else:
             options = {
                 "binary": path.suffix == ".bin",
@@ -348,7 +346,7 @@ def test_gensims_test_files_load_as_in_gensim(data):
                 "encoding": encoding,
             }
             expected, tolerance = (
-                KeyedVectors.load_word2vec_format(path, unicode_errors="ignore", **options),
+                gensim.KeyedVectors.load_word2vec_format(path, unicode_errors="ignore", **options),
                 0,
             )
         table = kerascomp.load(path, encoding=encoding).model.table
@@ -361,13 +359,13 @@ def test_numbers_may_be_words_and_a_first_row_may_count(read):
     assert read(b"sofa 0 1 2\ncouch 0.5 1 2\n").words == ["sofa", "couch"]
 
 
-def test_an_invalid_byte_in_a_fasttext_word_is_counted(tmp_path, command):
-    model = FastText(vector_size=4, min_count=1, bucket=50)
+def test_an_invalid_byte_in_a_fasttext_word_is_counted(tmp_path, command, gensim):
+    model = gensim.FastText(vector_size=4, min_count=1, bucket=50)
     model.build_vocab([["sofa", "couch", "baXd"]])
     path = tmp_path / "model.bin"
-    save_facebook_model(model, str(path))
+    gensim.fasttext.save_facebook_model(model, str(path))
     path.write_bytes(path.read_bytes().replace(b"baXd", b"ba\xedd"))
-    expected, embedder = load_facebook_vectors(path), kerascomp.load(path)
+    expected, embedder = gensim.fasttext.load_facebook_vectors(path), kerascomp.load(path)
     assert embedder.words == expected.index_to_key
     np.testing.assert_allclose(embedder.embed(embedder.words), expected.vectors, atol=1e-6)
     notes = command("info", path).err

@@ -27,7 +27,7 @@ class Benchmarks:
     ]  # "Baroni rnd" and so on, to training and test pairs
 
     @classmethod
-    def read(cls, data: Path) -> "Benchmarks":
+    def read(cls, data: Path) -> Benchmarks:
         simlex, verbs, dev, test, men = (
             read_similarity(data / "similarity" / name)
             for name in (

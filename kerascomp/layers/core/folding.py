@@ -38,7 +38,7 @@ class Folding(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def of(cls, characters: Mapping[int, str]) -> "Folding":
+    def of(cls, characters: Mapping[int, str]) -> Folding:
         """Make the layer for a table such as `str.translate` takes."""
         rare = [code for code in characters if code >= _COMMON]
         table = code_points([characters.get(code, chr(code)) for code in [*range(_COMMON), *rare]])

@@ -31,7 +31,7 @@ class HashIndex(keras.layers.Layer):
         self.values = self.add_weight(name="values", shape=(self.size + 1,), dtype="int32", **fixed)
         self.built = True
 
-    def fill(self, hashes: np.ndarray, values: np.ndarray | None = None) -> "HashIndex":
+    def fill(self, hashes: np.ndarray, values: np.ndarray | None = None) -> HashIndex:
         """Store `count` hashes with their values, as `HashTable.build` takes them, and return the layer."""
         for name, array in HashTable.build(hashes, values)._asdict().items():
             getattr(self, name).assign(array)

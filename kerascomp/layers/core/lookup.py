@@ -32,7 +32,7 @@ class WordIndex(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def from_model(cls, model: Model) -> "WordIndex":
+    def from_model(cls, model: Model) -> WordIndex:
         """Copy a model's lookup rule."""
         vocabulary, words = model.vocabulary, model.table.words
 
@@ -62,6 +62,6 @@ class WordIndex(keras.layers.Layer):
         return super().get_config() | {name: layer.get_config() for name, layer in parts.items()}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "WordIndex":
+    def from_config(cls, config: dict[str, Any]) -> WordIndex:
         kinds: dict[str, Any] = {"folding": Folding, "exact": HashIndex, "folded": HashIndex}
         return cls(**config | {name: kind.from_config(config[name]) for name, kind in kinds.items()})

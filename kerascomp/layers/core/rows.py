@@ -79,7 +79,7 @@ class Rows(keras.layers.Layer):
     def _from_basis(self, rows: tf.Tensor) -> tf.Tensor:
         return tf.matmul(rows, self.basis.value, transpose_b=True) if self.is_quantised else rows
 
-    def fill(self, rows: Matrix) -> "Rows":
+    def fill(self, rows: Matrix) -> Rows:
         """Copy rows [count, width] in, a block at a time to save memory, and return the layer."""
         if isinstance(rows, Quantised):
             for weight in self.weights:

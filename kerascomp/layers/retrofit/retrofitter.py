@@ -70,7 +70,7 @@ class Retrofitter(keras.layers.Layer):
         hashes: dict[int, int],
         strength: float,
         length: float = 0.0,
-    ) -> "Retrofitter":
+    ) -> Retrofitter:
         """Build a layer from what a method learned.
 
         Args:
@@ -92,7 +92,7 @@ class Retrofitter(keras.layers.Layer):
         return layer
 
     @classmethod
-    def from_step(cls, step: Step) -> "Retrofitter":
+    def from_step(cls, step: Step) -> Retrofitter:
         """Build the layer that a model's step describes."""
         layer = cls(**step.config)
         set_arrays(layer, step.arrays)

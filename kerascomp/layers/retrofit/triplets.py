@@ -56,7 +56,7 @@ class TripletNetwork(keras.layers.Layer):
         return super().get_config() | {"tower": tower, "vsr": self.vsr}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "TripletNetwork":
+    def from_config(cls, config: dict[str, Any]) -> TripletNetwork:
         return cls(**config | {"tower": keras.saving.deserialize_keras_object(config["tower"])})
 
 

@@ -41,7 +41,7 @@ class Characters(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def of(cls, folding: Mapping[int, str]) -> "Characters":
+    def of(cls, folding: Mapping[int, str]) -> Characters:
         """Make the table for a model's rule of folding characters."""
         kinds = _all_kinds()
         # Rows up to 127 are those of unchanged characters, by their kind.

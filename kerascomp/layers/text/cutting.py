@@ -106,7 +106,7 @@ class TextCutter(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def from_model(cls, model: Model, endings: Collection[str]) -> "TextCutter":
+    def from_model(cls, model: Model, endings: Collection[str]) -> TextCutter:
         """Make the layer for a model, whose table has these common endings."""
         found, keys = (
             Expressions(model, endings),

@@ -46,7 +46,7 @@ class TextPooling(keras.layers.Layer):
         self.built = True
 
     @classmethod
-    def from_step(cls, step: Step, table: Table) -> "TextPooling":
+    def from_step(cls, step: Step, table: Table) -> TextPooling:
         """Make the layer of a pooling step, for a model's final table."""
         arrays, hashes = step.arrays, step.arrays.get("hashes", np.zeros(0, np.int64))
         rows = table.row_count if step.method == WHITENED else None

@@ -78,7 +78,7 @@ class SpanHashes(NamedTuple):
     sums: tf.Tensor  # int64 [characters]: that text's hash
 
     @classmethod
-    def of(cls, hashes: tf.Tensor, offsets: tf.Tensor) -> "SpanHashes":
+    def of(cls, hashes: tf.Tensor, offsets: tf.Tensor) -> SpanHashes:
         """Take the hash of what each character stands for, and where that starts."""
         return cls(offsets, tf.cumsum(hashes * _power(POWERS[1], offsets), exclusive=True))
 

@@ -81,7 +81,7 @@ class Splitter(keras.layers.Layer):
 
     def fill(
         self, forms: list[str], words: np.ndarray, scores: np.ndarray, verdicts: np.ndarray | None = None
-    ) -> "Splitter":
+    ) -> Splitter:
         """Store each form's word and score, [forms, 2], as a modifier and as a head, and its verdict."""
         self.index.fill(hash_words(forms))
         self.words.assign(words.ravel())

@@ -62,7 +62,7 @@ class UnknownWords(Featuriser):
         self.corrector = Corrector(**settings["corrector"]) if "corrector" in settings else None
 
     @classmethod
-    def from_step(cls, step: Step, table: Any, words: int) -> "UnknownWords":
+    def from_step(cls, step: Step, table: Any, words: int) -> UnknownWords:
         """Build the layer of a composer step. `words` is the number of words that the table has now."""
         layer = cls(step.config | {"limit": words}, table)
         set_arrays(layer, step.arrays)

@@ -29,14 +29,14 @@ class TrainingWords:
     head: np.ndarray
 
     @classmethod
-    def of(cls, triples: np.ndarray, simple: np.ndarray) -> "TrainingWords":
+    def of(cls, triples: np.ndarray, simple: np.ndarray) -> TrainingWords:
         """Join compounds, as triples [n, 3] of whole, modifier and head, and simple words [m]."""
         return cls(*np.r_[triples, np.c_[simple, np.full((len(simple), 2), -1)]].T)
 
     def __len__(self) -> int:
         return len(self.whole)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "TrainingWords":
+    def __getitem__(self, chosen: np.ndarray | slice) -> TrainingWords:
         return TrainingWords(self.whole[chosen], self.modifier[chosen], self.head[chosen])
 
     @property

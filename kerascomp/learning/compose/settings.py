@@ -79,7 +79,7 @@ class HybridSettings(SpellingSettings, WordSettings):
         super().__post_init__()
         require(self, fractions="dropout")
 
-    def sized_for(self, examples: int, letter_distance: float) -> "HybridSettings":
+    def sized_for(self, examples: int, letter_distance: float) -> HybridSettings:
         """Choose `hidden` and `epochs`. Where letters explain nearly all, a wide layer only costs time."""
         hidden, epochs = (64, 3) if letter_distance < 0.2 else (min(max(examples // 100, 64), 1024), 5)
         return replace(self, hidden=self.hidden or hidden, epochs=self.epochs or epochs)

@@ -31,7 +31,7 @@ class Examples(NamedTuple):
     counts: sparse.csr_array  # float32 [texts, words]: 1 + log count, as pooling has it
     targets: np.ndarray  # float32 [texts, dimension], of length 1
 
-    def some(self, texts: slice) -> "Examples":
+    def some(self, texts: slice) -> Examples:
         """Return a range of the texts."""
         return Examples(self.counts[texts], self.targets[texts])
 

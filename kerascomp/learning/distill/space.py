@@ -24,7 +24,7 @@ class Space(NamedTuple):
     axes: np.ndarray  # [teacher's dimension, dimension]
 
     @classmethod
-    def of(cls, texts: list[np.ndarray], words: np.ndarray) -> "Space":
+    def of(cls, texts: list[np.ndarray], words: np.ndarray) -> Space:
         """Fit the space to the teacher's vectors for several sets of texts, and for single words."""
         step = sum(map(len, texts)) // _SAMPLE + 1
         sample = np.concatenate([vectors[::step] for vectors in texts])

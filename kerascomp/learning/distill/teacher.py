@@ -87,7 +87,7 @@ class Teacher:
         answer = self._encode(texts)
         try:
             vectors = np.asarray(answer, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise KerascompError(f"the teacher {self.name} did not return an array of numbers") from None
         if vectors.ndim != 2 or vectors.shape != (len(texts), dimension or vectors.shape[1] or 1):
             raise KerascompError(

@@ -24,7 +24,7 @@ class Lessons:
     expected: Expected
     unanswered_share: float = 0  # of the pairs, whose item the catalogue lacks
 
-    def sample(self, rng: np.random.Generator) -> "Lessons":
+    def sample(self, rng: np.random.Generator) -> Lessons:
         """Cut a large catalogue down to `MAX_ROWS` rows, up to half from items that teach something."""
         if len(self.items.texts) <= MAX_ROWS:
             return self

@@ -44,7 +44,7 @@ class Trial(NamedTuple):
     blend: Blend
 
     @classmethod
-    def joined(cls, trials: list["Trial"]) -> "Trial":
+    def joined(cls, trials: list[Trial]) -> Trial:
         return cls([case for trial in trials for case in trial.cases], trials[0].blend)
 
     def reciprocal_ranks(self, blend: Blend | None = None) -> np.ndarray:

@@ -35,7 +35,7 @@ class Targets:
     length: float = 0.0
 
     @classmethod
-    def of(cls, model: Model, words: Entries, fit: Fit, variants: Variants) -> "Targets":
+    def of(cls, model: Model, words: Entries, fit: Fit, variants: Variants) -> Targets:
         """Give their own targets to the entries that moved, and to their variants.
 
         Args:
@@ -64,7 +64,7 @@ class Targets:
         keys = dict(zip(outside, positions.tolist(), strict=True))
         return cls(fit.tower, np.concatenate([words.rows[moved], rows]), vectors, keys, float(length))
 
-    def with_rows(self, rows: np.ndarray, vectors: np.ndarray) -> "Targets":
+    def with_rows(self, rows: np.ndarray, vectors: np.ndarray) -> Targets:
         """Return these targets, and the given ones for those of the rows that have none yet."""
         new = ~np.isin(rows, self.rows)
         rows, vectors = np.concatenate([rows[new], self.rows]), np.concatenate([vectors[new], self.vectors])

@@ -32,7 +32,7 @@ class Coverage:
     frequent: float
 
     @classmethod
-    def of(cls, words: Sequence[str], model: Model) -> "Coverage":
+    def of(cls, words: Sequence[str], model: Model) -> Coverage:
         """Look a lexicon's distinct words up in a model's table."""
         indices = model.vocabulary.find(words)
         unknown = [words[place] for place in np.flatnonzero(indices < 0).tolist()]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TypeAlias, get_args
+from typing import get_args
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +13,9 @@ from kerascomp.errors import KerascompError, log
 from kerascomp.learning.retrofit.entries import Entries
 from kerascomp.lexicon.lexicon import Kind, Lexicon
 
-PairWeights: TypeAlias = sparse.csr_array  # [entries, entries]: the weight of each related pair
+type PairWeights = sparse.csr_array  # [entries, entries]: the weight of each related pair
 # From a lexicon's members, links and definitions to its members with new weights. See `Senses.weigh`.
-WeighSenses: TypeAlias = Callable[
+type WeighSenses = Callable[
     [sparse.csr_array, Mapping[str, sparse.csr_array], sparse.csr_array], sparse.csr_array
 ]
 
@@ -65,7 +65,7 @@ class Graph:
         if not self.attracting.nnz + self.pairs["repel"].nnz:
             raise KerascompError(f"{name}: no pair is left of two different words with vectors")
 
-    def without(self, pairs: PairWeights, kinds: Sequence[str] = _ATTRACTING + _REPELLING) -> "Graph":
+    def without(self, pairs: PairWeights, kinds: Sequence[str] = _ATTRACTING + _REPELLING) -> Graph:
         """Return the graph with these pairs taken out of some kinds."""
         mask = (pairs + pairs.T).astype(bool)
         kept = {

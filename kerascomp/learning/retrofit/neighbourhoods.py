@@ -40,7 +40,7 @@ class Neighbourhoods:
     cosines: np.ndarray
 
     @classmethod
-    def of(cls, model: Model, excluded: np.ndarray, kept: np.ndarray) -> "Neighbourhoods":
+    def of(cls, model: Model, excluded: np.ndarray, kept: np.ndarray) -> Neighbourhoods:
         """Find the neighbours in a model's final table.
 
         Args:

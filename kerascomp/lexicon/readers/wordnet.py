@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from kerascomp.errors import KerascompError, log, needs
 from kerascomp.lexicon.lexicon import Lexicon
@@ -19,7 +19,6 @@ with needs("reading WordNet"):
     from nltk.corpus.reader.wordnet import Lemma, WordNetCorpusReader
     from nltk.data import FileSystemPathPointer, PathPointer
 
-Result = TypeVar("Result")
 
 NAME = "WordNet"
 SYSTEM_FOLDER = "/usr/share/wordnet"  # Debian's and Ubuntu's wordnet-base
@@ -76,7 +75,7 @@ def read_glosses() -> list[str]:
     return _read(glosses, "or set WNSEARCHDIR to a plain copy")
 
 
-def _read(extract: Callable[[_Reader], Result], last_advice: str) -> Result:
+def _read[Result](extract: Callable[[_Reader], Result], last_advice: str) -> Result:
     """Extract from the first copy that NLTK accepts. If there is none, NLTK downloads its own."""
     cause = "is not installed"
     for find in _copies():

@@ -184,7 +184,9 @@ def test_an_excluded_words_vector_reaches_no_constraint_and_no_negative():
         return [made.vectors, made.graph.chains, *(pairs.toarray() for pairs in made.graph.pairs.values())]
 
     for exclude in ["groesse"], []:  # the second shows that the check can fail
-        assert all(map(np.array_equal, *(task(each, exclude) for each in models))) == bool(exclude)
+        assert all(map(np.array_equal, *(task(each, exclude) for each in models), strict=False)) == bool(
+            exclude
+        )
     results = [retrofit(each, lexicons=[lexicon], exclude=["groesse"], settings=QUICK) for each in models]
     assert np.array_equal(*(each.retrofitted[:1200] for each in results))
 
