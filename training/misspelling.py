@@ -17,7 +17,7 @@ def misspell(words: Sequence[str], two_edits: float = 0.25, seed: int = 0) -> li
     random = np.random.default_rng(seed)
 
     def edit(word: str) -> str:
-        at, letter = random.integers(len(word)), random.choice(list(string.ascii_lowercase))
+        at, letter = int(random.integers(len(word))), str(random.choice(list(string.ascii_lowercase)))
         front, back = word[:at], word[at + 1 :]
         edits = [letter + back, word[at] + letter + back, back, back[:1] + word[at] + back[1:]]
         return front + edits[random.integers(len(edits))]

@@ -63,5 +63,5 @@ class Content:
 
 def measure(stream: BinaryIO) -> dict[str, Any]:
     """Return the size and checksum of a file that was just opened, as a folder's config lists them."""
-    checksum = hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+    checksum = hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[call-overload]
     return {"bytes": stream.tell(), "xxh3": checksum}

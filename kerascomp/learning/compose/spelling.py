@@ -70,6 +70,6 @@ def _trigram_index(keys: list[str]) -> HashIndex:
     _, which, context_counts = np.unique(contexts, return_inverse=True, return_counts=True)
 
     letters = np.unique(code_points(["".join(plain)]), return_counts=True)[1]
-    alphabet = max((letters > _LETTER_SHARE * letters.sum()).sum(), 2)
+    alphabet = max(int((letters > _LETTER_SHARE * letters.sum()).sum()), 2)
     odds = np.log(alphabet * counts / (context_counts[which[first]] + alphabet / 2))
     return _index(distinct, np.rint(np.maximum(odds, UNSEEN_ODDS) / ODDS_STEP + ODDS_ZERO))

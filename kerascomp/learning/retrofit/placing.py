@@ -16,14 +16,11 @@ from kerascomp.vectors.table import paired_dots, unit
 GUIDES_AMONG = 30_000  # the most frequent entries, which other words can follow
 GUIDES, LEAST_COSINE, TEMPERATURE = 8, 0.3, 0.1  # a softmax over a word's nearest words in the lexicon
 EXTRAPOLATION = 2  # a mean of many moves is shorter than each of them
-DOUBTED_TARGET, DOUBTED_NEIGHBOURS, DOUBTED_VECTOR = (
-    0.55,
-    1.4,
-    0.4,
-)  # what a doubted word's target consists of
-SETTLED = 20_000  # words
+# A doubted word's new target mixes its trained one, its neighbours' and its old vector.
+DOUBTED_TARGET, DOUBTED_NEIGHBOURS, DOUBTED_VECTOR = 0.55, 1.4, 0.4
+SETTLED = 20_000  # the most frequent words, which `settle` keeps among familiar ones
 TOP, FAMILIAR, TOLERATED = 10, 500, 3  # of a word's ten nearest, three may come from beyond its old 500
-CANDIDATES, ROUNDS, STEP = 36, 5, 0.035
+CANDIDATES, ROUNDS, STEP = 36, 5, 0.035  # the nearest words that it looks at, and its steps
 _EDGE = -0.03, 0.01  # around the cosine that ends a list of neighbours, a word fades into it
 _SAMPLED = 10  # the cosine of the 500th neighbour is estimated from every tenth word
 

@@ -11,11 +11,8 @@ from kerascomp.model.hash_table import HashTable
 from kerascomp.model.schema import Model, Step
 from kerascomp.vectors.quantised import Matrix, matrix_arrays, some_rows, stored_matrix
 
-_INDEXES = {
-    "grams": "gram_ids",
-    "modifiers": "modifier_ids",
-    "heads": "head_ids",
-}  # their ids go by frequency
+# Their ids go by frequency.
+_INDEXES = {"grams": "gram_ids", "modifiers": "modifier_ids", "heads": "head_ids"}
 # The held-out distances at which composing is as good as a word's own row, as for fastText's vectors, and at
 # which it is a poor stand-in, as for GloVe's. The n-grams kept for each word were chosen on those two kinds.
 _GOOD_DISTANCE, _POOR_DISTANCE = 0.08, 0.48

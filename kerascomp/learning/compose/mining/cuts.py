@@ -33,10 +33,8 @@ _UNREAL_WEIGHT = 0.01  # a cut that is not real says little of the word behind a
 # A form is an ending if it follows many stems and leaves their meaning alone, but is seldom a word itself.
 _MIN_STEMS, _STEMS_PER_WORD = 8, 1 / 10_000
 _LEADING_WEIGHT = 0.3  # what it counts to stand at the front of a compound
-_ENDING_USES, _MIXED_USES = (
-    0.015,
-    0.15,
-)  # the most uses as a word, for each stem, of an ending and of a mixed form
+# The most uses as a word, for each stem, of an ending and of a form that is both ending and head.
+_ENDING_USES, _MIXED_USES = 0.015, 0.15
 _FAR_TOO_RARE = 8  # a mixed form is an ending if its stems times its rank exceed the table this many times
 
 _USUAL_EDIT = 0.12  # an edit is given to a word if this share of modifiers that end alike have it

@@ -24,10 +24,9 @@ _CLIPPED_COST = 0.06  # for each letter that the form lacks
 # `Kinder` fits `Kinderbett` better than `Kind` does, yet `Kind` is the word. So a base gets this bonus if its
 # cosine with the form is at least that, as that of `Bau` with `Bauer` is not.
 _BASE_BONUS, _BASE_FIT = 0.35, 0.45
-_RARER = (
-    2  # a form's base may be this many times rarer than it, but a clipped form must be rarer than its word
-)
-_FEWER_ENDS = 5  # and end this many times fewer words
+# A form's base may be this many times rarer than it, but a clipped form must be rarer than its word
+# by as much, and end several times fewer words.
+_RARER, _FEWER_ENDS = 2, 5
 _SHARED_LETTER_ODDS = 10  # how many times as often parts must share a letter as it is written three times
 
 

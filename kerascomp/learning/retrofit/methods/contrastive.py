@@ -62,7 +62,7 @@ def _triplets(
     negatives = np.where(negatives >= 0, negatives, partners)  # which makes the hinge a constant
     is_antonym = random.random(count) < (share if antonyms.nnz else 0)
     if is_antonym.any():
-        words, opposites = draw_pairs(favour_frequent(antonyms, task.ranks), is_antonym.sum(), random)
+        words, opposites = draw_pairs(favour_frequent(antonyms, task.ranks), int(is_antonym.sum()), random)
         found = draw_partners(positives, words, random)
         anchors[is_antonym], negatives[is_antonym] = words, opposites
         partners[is_antonym] = np.where(found >= 0, found, words)

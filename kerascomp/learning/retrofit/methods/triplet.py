@@ -81,7 +81,7 @@ def _rule_1(task: Task, synonyms: PairWeights, count: int, settings: Triplet) ->
     with_antonyms = (synonyms * (antonyms.sum(axis=1) > 0)[:, None]).tocsr()
     if with_antonyms.sum():
         chosen = (random.random(count) >= settings.general) | (negatives < 0)
-        anchors[chosen], positives[chosen] = draw_pairs(with_antonyms, chosen.sum(), random)
+        anchors[chosen], positives[chosen] = draw_pairs(with_antonyms, int(chosen.sum()), random)
         negatives[chosen] = draw_partners(antonyms, anchors[chosen], random)
     triplets = np.column_stack([anchors, positives, np.where(negatives >= 0, negatives, positives)])
     return triplets, np.full(count, settings.similarity_margin, np.float32)
