@@ -57,6 +57,17 @@ def has_bare_separator(line: str, separators: str = ";,") -> bool:
     return line == unquoted(line) and re.search(rf"[{separators}](?<!\d,(?=\d))\S", line) is not None
 
 
+def empty_columns(lines: Collection[str]) -> str:
+    """Return the characters that a spreadsheet has left at the end of every line of a list, if any.
+
+    Example:
+        >>> empty_columns(["Sofa;;", "Tisch;;"]), empty_columns(["Sofa;", "Tisch"])
+        ('; ', '')
+    """
+    ends = {line.rstrip()[-1:] for line in lines} - {""}
+    return f"{ends.pop()} " if len(lines) > 1 and ends in ({";"}, {","}) else ""
+
+
 def as_inert(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would run as a formula. `rows_below` removes it.
 
@@ -102,6 +113,7 @@ def rows_below(header: Header, lines: Lines, name: str) -> Iterator[Row]:
     """Yield the rows below a header, each with a cell for every column. `name` is the file's."""
     columns, separator = header.row.cells, header.separator
     width = len(columns)
+    has_quoted = False  # a program that has put one cell in quotes where it must leaves no stray ones
 
     def is_above(numbered: tuple[int, str]) -> bool:
         number, line = numbered
@@ -119,10 +131,12 @@ def rows_below(header: Header, lines: Lines, name: str) -> Iterator[Row]:
                 log.warning(f"{where}: skipped {source[0]!r:.60} as a comment")
                 continue
             if len(source) > 1 and _look_like_rows(source, separator, width):
-                raise KerascompError(
-                    f"{where}: a quote opens a cell that swallows the rows up to line"
-                    f" {number + len(source) - 1}; close or remove it"
-                )
+                doubt = f"{where}: a quote opens a cell that runs up to line {number + len(source) - 1}"
+                if not has_quoted:
+                    raise KerascompError(f"{doubt}, and swallows rows; close or remove it")
+                log.warning(f"{doubt}, and whose lines look like rows")
+            if not has_quoted and '"' in source[0]:
+                has_quoted = len(source) > 1 or any(separator in cell for cell in cells)
         # An unquoted `Couch, grey` shows by its space, even if it pushes only an empty cell out.
         if len(cells) > width and (any(map(str.strip, cells[width:])) or _is_shifted(cells)):
             raise KerascompError(

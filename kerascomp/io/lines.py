@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from kerascomp.errors import KerascompError, log
-from kerascomp.io.delimited import HEADING_ROWS, has_bare_separator, unquoted
+from kerascomp.io.delimited import HEADING_ROWS, empty_columns, has_bare_separator, unquoted
 from kerascomp.io.opening import MAX_LINE_LENGTH, codec_name, line_too_long, open_bytes, wrong_encoding
 
 JSON_START = re.compile(r'\s*(\[\s*([]{["]|$)|\{\s*("|$))')
@@ -59,9 +59,8 @@ def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
         for number, text in _stripped(iterate_lines(path, encoding))
         if not text.startswith(_NOT_ENTRIES)
     }
-    for separator in ";,":  # a spreadsheet's empty columns
-        if len(lines) > 1 and all(line.endswith(separator) for line in lines.values()):
-            lines = {number: text for number, line in lines.items() if (text := line.rstrip(separator + " "))}
+    padding = empty_columns(lines.values())
+    lines = {number: text for number, line in lines.items() if (text := line.rstrip(padding))}
     if tabbed := next((number for number, line in lines.items() if "\t" in line), 0):
         raise _several_columns(path, tabbed)
     refuse_table(path, lines)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kerascomp.errors import KerascompError, log
-from kerascomp.io.delimited import Row, find_header, plain_name, rows_below, unquoted
+from kerascomp.io.delimited import Row, empty_columns, find_header, plain_name, rows_below, unquoted
 from kerascomp.io.lines import JSON_START, iterate_lines
 
 # The plain names of the columns that are taken where the user names none.
@@ -145,7 +145,9 @@ def read_rows(
         raise KerascompError(f"{path}: is XML; save it as CSV, JSON or JSON Lines")
     if found := find_header(head, names, has_columns):
         return Rows(str(path), "line", found.row, rows_below(found, lines, str(path)))
-    return Rows(str(path), "line", None, (Row(number, [unquoted(line)]) for number, line in lines))
+    padding = empty_columns([line for _, line in head if not _NO_DATA.match(line)])
+    plain = (Row(number, [unquoted(line.rstrip(padding))]) for number, line in lines)
+    return Rows(str(path), "line", None, plain)
 
 
 def iterate_texts(source: Any, encoding: str = "utf-8") -> Iterator[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kerascomp.errors import KerascompError, log
-from kerascomp.io.delimited import Row, find_header, rows_below
+from kerascomp.io.delimited import Row
 from kerascomp.io.lines import clean_entry
 from kerascomp.io.rows import (
     ID_NAMES,
@@ -20,7 +20,6 @@ from kerascomp.io.rows import (
     read_rows,
 )
 from kerascomp.search.pairs import Expected, Pairs
-from kerascomp.search.pairs import read_pairs as read_pairs
 
 MAX_ROWS = 10_000_000
 
@@ -199,17 +198,3 @@ def _described(columns: list[str], layout: _Layout) -> str:
         for role, places in roles.items()
         if places
     )
-
-
-def rows_under_header(path: str, lines: list[str]) -> list[tuple[int, str | None, str]] | None:
-    """Return each row's line number, id and text, or None if the file has no header."""
-    if not (header := find_header(list(enumerate(lines, 1)), ID_NAMES + TEXT_NAMES, False)):
-        return None
-    rows = Rows(path, "line", header.row, rows_below(header, enumerate(lines, 1), path))
-    ids = rows.find(["id"]) or rows.find(ID_NAMES)
-    if not rows.find(ID_NAMES + TEXT_NAMES):
-        return None
-    texts = rows.text_columns(None, remedy="call it `text`")
-    return [
-        (r.number, joined_text(r, ids[:1]) if ids else None, clean_entry(joined_text(r, texts))) for r in rows
-    ]

@@ -1,5 +1,6 @@
 """Pairs of a query and the item that it should find: a click log, a test set, or corrected matches."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,19 +15,12 @@ MATCH_COLUMNS = ("match_query", "match_id", "match_name", "match_confidence")  #
 
 Expected = dict[str, Counter[str]]  # for each query, the ids that it should find, with their clicks
 
-_ITEM_NAMES: tuple[str, ...] = (
-    "item",
-    "items",
-    "expected",
-    "expecteditem",
-    "relevantitem",
-    "product",
-    "title",
-    "result",
-)
-_ITEM_NAMES += ("document", "produkt", "artikel", "titel", "treffer")
+_ITEM_NAMES: tuple[str, ...] = ("item", "items", "expected", "expecteditem", "relevantitem", "product")
+_ITEM_NAMES += ("title", "result", "document", "produkt", "artikel", "titel", "treffer")
 _CLICK_NAMES = ("clicks", "click", "clicked", "klicks", "count", "relevant", "relevance", "label")
-_NO_CLICK = ("", "false", "no", "irrelevant", "falsch", "nein")
+_YES = ("true", "yes", "y", "x", "relevant", "exact", "wahr", "ja")
+_NO = ("", "false", "no", "n", "irrelevant", "falsch", "nein")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,'\s]\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -75,7 +69,7 @@ def read_pairs(
         if not rows.header and len(row.cells) != 2:
             raise rows.error(row, f"expected a query and its item, not {row.cells!r:.60}")
         text, item = (rows.checked(row, cell_text(row.cells[each])) for each in (asking, answering))
-        clicks = 1 if counting is None else _clicks(row, counting)
+        clicks = 1 if counting is None else _clicks(rows, row, counting)
         if not (text and item):
             empty.append(row.number)
             pairs.unanswered.extend(filter(None, [clean_entry(text)]))
@@ -103,7 +97,9 @@ def _columns(rows: Rows, query: str | None, id_: str | None) -> tuple[int, int, 
     """Return the positions of the queries, of the items, and of any counts of clicks."""
     queries = [rows.column(query)] if query else rows.find(["matchquery"]) or rows.find(QUERY_NAMES)
     asking = rows.only(queries, "the query", "call it `query`, or name it with --pairs-query")
-    items = rows.find(["matchid"]) or rows.find(ID_NAMES + _ITEM_NAMES) or rows.find(["text"])
+    # An id is surer than a title beside it, except that an `id` before the query may only number the rows.
+    ids = [] if rows.find(["id"]) and rows.find(["id"])[0] < asking else rows.find(ID_NAMES)
+    items = rows.find(["matchid"]) or ids or rows.find(ID_NAMES + _ITEM_NAMES) or rows.find(["text"])
     items = [rows.column(id_)] if id_ else [place for place in items if place != asking]
     answering = rows.only(items, "the item", "keep one `id` or `item`, or name it with --pairs-id")
     counts = [] if rows.find(["matchid"]) else rows.find(_CLICK_NAMES)  # `match` copies unrelated columns
@@ -111,9 +107,14 @@ def _columns(rows: Rows, query: str | None, id_: str | None) -> tuple[int, int, 
     return asking, answering, counting
 
 
-def _clicks(row: Row, column: int) -> int:
-    cell = cell_text(row.cells[column]).lower()
+def _clicks(rows: Rows, row: Row, column: int) -> int:
+    cell = cell_text(row.cells[column])
+    if cell.lower() in _YES + _NO:
+        return int(cell.lower() in _YES)
+    if _THOUSANDS.fullmatch(cell):
+        cell = re.sub(r"\D", "", cell)
     if not is_number(cell):
-        return int(cell not in _NO_CLICK)
+        doubt = f"cannot tell whether {cell!r:.40} under {rows.columns[column]!r} is a click"
+        raise rows.error(row, f"{doubt}; write a number, yes or no, or rename the column")
     count = float(cell.replace(",", "."))
-    return min(max(round(count), 1), 2**31) if count > 0 else 0
+    return max(round(min(count, 2**31)), 1) if count > 0 else 0

@@ -75,6 +75,16 @@ def test_no_row_or_word_is_lost(file):
     ]
 
 
+def test_a_spreadsheets_empty_columns_are_no_part_of_a_list(file):
+    assert read_catalogue(file('Tisch,,\n"Couch, grau",,\n,,\n')).texts == ["Tisch", "Couch, grau"]
+
+
+def test_a_cell_that_looks_like_rows_is_read_from_a_file_that_quotes(file, caplog):
+    path = file('id,text\n1,"Couch, grau"\n2,"Kabel\nLänge 1,5 m"\n')
+    assert read_catalogue(path).texts == ["Couch, grau", "Kabel\nLänge 1,5 m"]
+    assert "line 3: a quote opens a cell that runs up to line 4" in caplog.text
+
+
 def test_columns_by_name_and_what_is_said_about_them(file, caplog):
     path = file('uri,Label,alt,sku,size,price\nu1,baker,"cook|chef\nboss",K-1,S,3\nu1,,,,M,3\nu2,,,,L,4\n')
     with caplog.at_level(logging.INFO, "kerascomp"):
@@ -112,6 +122,8 @@ REFUSED = [
     (read_catalogue, '{"text": "a"}\n{"text": \n', "line 2: not JSON"),
     (read_pairs, "query\tclicks\nsofa\t1\n", "holds the item"),
     (read_pairs, "id,query,product_id\n1,sofa,2\n", "whether 'id' or 'product_id'.*--pairs-id"),
+    (read_pairs, "id,query,title\n1,sofa,Couch\n", "whether 'id' or 'title'"),
+    (read_pairs, "query,id,label\nsofa,1,wrong\n", "line 2: cannot tell whether 'wrong' under 'label'"),
     (read_pairs, 'query\tid\n"sofa\t1\nrug\t2\nlaptop 15"\t3\n', "line 2: .* up to line 4"),
     (read_pairs, "match_query,match_id\nsofa,1\nrug,3\nsofa,2\n", "line 4: a second hit"),
 ]
@@ -152,6 +164,16 @@ def test_pairs_name_items_by_id_or_text_and_unknown_ones_are_counted(file, caplo
 def test_a_row_that_was_not_clicked_is_no_pair(file):
     log = file("id,query,product_id,clicks\n1,sofa,17,3\n2,sofa,18,0\n")
     assert SHOP.expected(read_pairs(log, id="product_id"))[0] == {"sofa": {"17": 3}}
+
+
+@pytest.mark.parametrize("count", ["1200", "1,200", "1.200", "1\u202f200", "1200.0"])
+def test_clicks_may_have_a_thousands_separator(file, count):
+    assert read_pairs(file(f"query;id;clicks\nsofa;17;{count}\ntv;18;yes\n")).clicks == [1200, 1]
+
+
+@pytest.mark.parametrize("header", ["query,id,title", "query,sku,product"])
+def test_an_items_id_is_taken_before_its_title(file, header):
+    assert read_pairs(file(f"{header}\nsofa,17,Couch\n")).rows == [("sofa", "17")]
 
 
 CELLS = st.from_regex(r'[aÖ1猫=@][aÖ1猫,;"=]{0,5}( [a,;"]{1,3}|\na)?', fullmatch=True)
