@@ -7,14 +7,15 @@ import Stemmer
 
 from kerascomp.vectors.table import Table, unit
 
-# Snowball's stemmers, by the codes of their languages.
+# Snowball's stemmers, by the codes of their languages. Superseded and historical ones are left out.
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english",
     "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fi": "finnish", "fr": "french",
     "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian", "it": "italian",
     "lt": "lithuanian", "nb": "norwegian", "ne": "nepali", "nl": "dutch", "nn": "norwegian",
     "no": "norwegian", "pl": "polish", "cs": "czech", "fa": "persian", "pt": "portuguese", "ro": "romanian",
-    "ru": "russian", "sr": "serbian", "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+    "ru": "russian", "sr": "serbian", "st": "sesotho", "sv": "swedish", "ta": "tamil", "tr": "turkish",
+    "uk": "ukrainian", "yi": "yiddish",
 }  # fmt: skip
 _WORDS = 5000  # of the table, for each language
 _RELATED = 0.25  # two forms of one word usually have a higher cosine than this, once centred
@@ -31,7 +32,7 @@ def choose_stemmer(
         languages: The codes that the user has named.
         catalogue: Its words in lower case, which decide between several languages in the same way.
     """
-    known = [name for name in Stemmer.algorithms() if "porter" not in name]  # without superseded ones
+    known = [name for name in Stemmer.algorithms() if name in _STEMMERS.values()]
     if not languages:
         gains = _gains(table, known, _WORDS, ())
         return max(gains, key=gains.__getitem__) if max(gains.values()) > _MIN_GAIN else None
