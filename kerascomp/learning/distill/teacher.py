@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ PROBES = (
 
 _ROUNDING = 0.15  # the distance by which quantising a teacher may move a vector; a cosine of .99
 _NOISE = 0.03  # the distance by which a text's vector may vary with its place in a batch
-_TEXTS_A_CALL = 512
+_TEXTS_A_CALL = 1024
 _BATCH = 64  # larger batches are no faster on a processor
 
 
@@ -123,5 +124,16 @@ def load_transformer(name: str) -> Callable[[list[str]], np.ndarray]:
     if model.device.type == "cpu":
         # bfloat16 is three times as fast where the processor has it, and changes a cosine by 0.0001.
         model.to(torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32)
+    return partial(_encode_by_length, model)
+
+
+def _encode_by_length(model: Any, texts: list[str]) -> np.ndarray:
+    """Batch texts by their tokens. The library goes by letters, which leaves a third of the work padding."""
     encode = model.encode if model.default_prompt_name else model.encode_document
-    return partial(encode, batch_size=_BATCH, show_progress_bar=False)
+    mask = model.preprocess(texts).get("attention_mask")  # a model that does not pad has none
+    order = np.arange(len(texts)) if mask is None else np.argsort(mask.sum(1).numpy(), kind="stable")
+    vectors = [
+        encode([texts[place] for place in batch], batch_size=_BATCH, show_progress_bar=False)
+        for batch in batched(order, _BATCH, strict=False)
+    ]
+    return np.concatenate(vectors)[np.argsort(order)]

@@ -36,6 +36,11 @@ def test_a_table_from_minilm_finds_paraphrases(transformer, monkeypatch):
     assert [best[0][0] for best in found] == [titles[0], titles[2]]
 
 
+def test_batching_by_tokens_keeps_each_texts_vector(transformer):
+    texts = [f"{'qzx ' * (place % 7)}{'international ' * (place % 3)}{place}" for place in range(70)]
+    assert np.vecdot(Teacher(MINILM).encode(texts, ""), transformer.encode(texts)).min() > 0.999
+
+
 def test_a_folder_is_run_with_its_prompt_and_never_with_its_code(transformer, tmp_path):
     transformer.save(str(tmp_path), create_model_card=False)
     file = tmp_path / "config_sentence_transformers.json"
