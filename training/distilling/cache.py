@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class CachedTeacher:
         self._store = sqlite3.connect(folder / f"{Path(name).name}.sqlite", timeout=600)
         self._store.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, seconds)")
 
-    def encode(self, texts: list[str]) -> np.ndarray:
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
         start = time.process_time()
         query = "SELECT vector, seconds FROM vectors WHERE text = ?"
         found = {text: self._store.execute(query, [text]).fetchone() for text in texts}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import kerascomp
 from kerascomp import KerascompError
-from kerascomp.learning.distill import job, space, texts
+from kerascomp.learning.distill import job, space, texts, word_lists
 from kerascomp.learning.distill.teacher import PROBES, Teacher
 from kerascomp.vectors.table import unit
 from tests.distilling import LetterTeacher, tiny_distilled
@@ -168,6 +168,11 @@ def test_a_teacher_that_heeds_case_sees_both_forms():
     assert Teacher(cased).encode_words(["haus", "42"]) == pytest.approx(
         unit(np.float32([[1, 1, 9], [1, 0, 2]]))
     )
+
+
+def test_word_lists_are_found_by_any_code_and_spell_greek_rightly():
+    assert word_lists.frequent_words("hr", 20) == word_lists.frequent_words("sh", 20)
+    assert {"της", "στην"} <= word_lists.frequent_words("el", 30).keys()
 
 
 @given(st.text("ab \n", min_size=1, max_size=8), st.integers(1, 700))
