@@ -59,7 +59,7 @@ def evaluate(
     rated = {str(path): read_similarity(path, encoding) for path in similarity}
     splits = {name: split for path in entailment for name, split in _splits(path, encoding, seed).items()}
     listed = read_compounds(compounds, encoding) if compounds else []
-    searches = read_pairs(() if retrieval is None else retrieval, encoding)
+    searches = read_pairs(() if retrieval is None else retrieval, encoding, unanswered=True)
     has_catalogue = among is not None and not (isinstance(among, Sized) and len(among) == 0)
     catalogue = read_catalogue(among, encoding) if has_catalogue else None
     loaded = {

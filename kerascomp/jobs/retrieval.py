@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerascomp.embedder import Embedder
-from kerascomp.errors import KerascompError
+from kerascomp.errors import KerascompError, log
 from kerascomp.evaluation import retrieval
 from kerascomp.evaluation.acceptance import FirstHits
 from kerascomp.evaluation.results import Result
@@ -61,6 +61,8 @@ def evaluate_retrieval(
         from kerascomp.evaluation.bm25 import bm25_scores, stem_tokenizer
 
         searcher = Searcher(with_catalogue(embedder.model, items), embedder.inference)
+        if taught := sum(query in searcher.corrections for query in queries):
+            log.warning(f"{name} was given {taught:,} of the {len(queries):,} queries as pairs")
         plain = bm25_scores(stem_tokenizer(searcher.stemmer), list(items.whole_texts()), queries)
         rivals = {"BM25": retrieval.ranks_by_score(plain, items, expected, seed), "vectors": by_vectors}
         by_search = retrieval.ranks_by_search(searcher, expected)

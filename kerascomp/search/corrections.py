@@ -69,6 +69,9 @@ class Corrections:
         """The number of queries."""
         return len(np.unique(self.queries.hashes))
 
+    def __contains__(self, query: str) -> bool:
+        return bool(self.queries.find(text_hash(searched_text(query))))
+
     def updated(self, expected: Mapping[str, Counter[str]]) -> Corrections:
         """Return the corrections with these queries' ids in place of their old ones."""
         old: dict[int, Counter[str]] = {}

@@ -41,7 +41,12 @@ class Pairs:
 
 
 def read_pairs(
-    source: Any, encoding: str = "utf-8", *, query: str | None = None, id: str | None = None
+    source: Any,
+    encoding: str = "utf-8",
+    *,
+    query: str | None = None,
+    id: str | None = None,
+    unanswered: bool = False,
 ) -> Pairs:
     """Read queries, each with an item that it should find. An item is an id or a whole text.
 
@@ -52,6 +57,7 @@ def read_pairs(
         encoding: The file's encoding.
         query: The column of queries.
         id: The column of items.
+        unanswered: Whether a query whose item is empty is kept, as one that has no answer.
     """
     names = [*column_names(query), *column_names(id), *MATCH_COLUMNS, *QUERY_NAMES, *ID_NAMES, *_ITEM_NAMES]
     rows = read_rows(source, [*names, "text"], encoding, description="the pairs", has_columns=True)
@@ -70,9 +76,10 @@ def read_pairs(
             raise rows.error(row, f"expected a query and its item, not {row.cells!r:.60}")
         text, item = (rows.checked(row, cell_text(row.cells[each])) for each in (asking, answering))
         clicks = 1 if counting is None else _clicks(rows, row, counting)
-        if not (text and item):
+        if unanswered and text and not item:
+            pairs.unanswered.append(clean_entry(text))
+        elif not (text and item):
             empty.append(row.number)
-            pairs.unanswered.extend(filter(None, [clean_entry(text)]))
         elif clicks:
             pairs.rows.append((clean_entry(text), item))
             pairs.clicks.append(clicks)

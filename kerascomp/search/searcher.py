@@ -74,7 +74,7 @@ class Searcher:
         config, arrays = model.index.config, model.index.arrays
         self.blend, self.stemmer = Blend(**config["blend"]), config["stemmer"]
         self.calibration = config["calibration"] or confidence.DEFAULT
-        self.items, self._corrections = Items.stored(arrays), Corrections.stored(arrays)
+        self.items, self.corrections = Items.stored(arrays), Corrections.stored(arrays)
         self.encoder = TextEncoder(inference, model.pooling)
         self._words, self._letters = (Postings(**section(name, arrays)) for name in ("words", "letters"))
         self._clusters = Clusters(**section("vectors", arrays))
@@ -181,9 +181,9 @@ class Searcher:
             pin = Pin(exactness=1 + (self.items.texts[text] == query.typed.strip()))
             if pin > pins.get(item, Pin()):
                 by_text[self.items.starts[item] : text], by_text[text], pins[item] = 0, np.inf, pin
-        for place in self._corrections.queries.find(key) if len(self._corrections.clicks) else ():
-            if (item := self.numbers.get(self._corrections.ids[place], -1)) >= 0:
-                pins[item] = pins.get(item, Pin())._replace(clicks=int(self._corrections.clicks[place]))
+        for place in self.corrections.queries.find(key) if len(self.corrections.clicks) else ():
+            if (item := self.numbers.get(self.corrections.ids[place], -1)) >= 0:
+                pins[item] = pins.get(item, Pin())._replace(clicks=int(self.corrections.clicks[place]))
         return pins
 
     def _best_names(self, evidence: Evidence, items: np.ndarray) -> list[str]:

@@ -154,9 +154,11 @@ def test_limits(file, monkeypatch):
 
 
 def test_pairs_name_items_by_id_or_text_and_unknown_ones_are_counted(file, caplog):
-    pairs = read_pairs(file("item;query\n18;tv\nCouch,  grau;sofa\n99;sofa\n;rug\n17;\n18;tv\n"))
+    path = file("item;query\n18;tv\nCouch,  grau;sofa\n99;sofa\n;rug\n17;\n18;tv\n")
+    pairs = read_pairs(path)
     assert SHOP.expected(pairs) == ({"tv": {"18": 2}, "sofa": {"17": 1}}, 1)
-    assert pairs.unanswered == ["rug"] and "1 of 4 pairs" in caplog.text and "left out 2 rows" in caplog.text
+    assert "1 of 4 pairs" in caplog.text and "left out 2 rows" in caplog.text
+    assert read_pairs(path, unanswered=True).unanswered == ["rug"] and "left out 1 row " in caplog.text
     with pytest.raises(KerascompError, match="none of the pairs' items"):
         SHOP.expected(read_pairs([("tv", "99")]))
 

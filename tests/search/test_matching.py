@@ -67,6 +67,12 @@ def test_a_corrected_output_serves_as_pairs_and_can_be_matched_again(match, fold
     assert list(again[0]) == written()[0] and again[0]["notiz"] == "=1+1"
 
 
+def test_an_evaluation_says_which_of_its_queries_were_pairs(folder, caplog):
+    taught = kerascomp.build_index(folder, ITEMS, [("Montag", "003")])
+    kerascomp.evaluate({"taught": taught}, retrieval=[("montag", "003"), ("Wasser", "001")])
+    assert "taught was given 1 of the 2 queries as pairs" in caplog.text
+
+
 def test_several_hits_a_row_are_no_pairs_yet(match, folder):
     match("--text", "wunsch", "-k", "2")
     assert [row[0] for row in written()[1:]] == ["1", "1", "2", "2", "3", "4", "4"]

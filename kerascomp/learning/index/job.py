@@ -129,10 +129,11 @@ def _try(builder: Builder, learned: Learned, queries: Expected) -> Trial:
 
 
 def _note_kept(learned: Learned) -> None:
+    count = learned.corrections.count
     kept = {
         "the learned word weights and map": learned.map is not None,
         "the fitted confidence": learned.calibration,
-        f"the corrections of {learned.corrections.count:,} queries": learned.corrections.count,
+        f"the corrections of {count:,} {'query' if count == 1 else 'queries'}": count,
     }
     if names := [name for name, is_kept in kept.items() if is_kept]:
         log.info(
