@@ -40,6 +40,7 @@ def displaced_share(words: list[str], before: np.ndarray, after: np.ndarray) -> 
     if len(words) <= FAMILIAR:
         return None
     before, after, probes = unit(before), unit(after), np.arange(len(words))[PROBES]
+    # Not the stems that are learned from the table: a measure must not change with the method that it judges.
     stems = np.unique([word[:4].lower() for word in words], return_inverse=True)[1]
     displaced = 0
     for block in np.split(probes, range(_BLOCK, len(probes), _BLOCK)):

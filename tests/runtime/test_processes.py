@@ -127,6 +127,14 @@ def test_the_slim_install_answers_unknown_words(slim, complete, complete_folder)
     assert slim("export", complete_folder, "--to", "word2vec-binary", "-o", "vectors.bin").returncode == 0
 
 
+def test_the_slim_install_matches_a_table(slim, complete_folder):
+    Path("shop.csv").write_text("id,text\n17,Kühlschrank\n18,Fahrrad\n", "utf-8")
+    Path("rows.txt").write_text("Gartenkühlschrank\n", "utf-8")
+    assert slim("index", complete_folder, "shop.csv", "-o", "shop").returncode == 0
+    assert slim("match", "shop", "rows.txt", "-o", "matched.csv").returncode == 0
+    assert ",17,Kühlschrank," in Path("matched.csv").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "arguments, advice",
     [
