@@ -76,15 +76,15 @@ class TextEncoder:
         used = np.bincount(counts.indices, minlength=len(numbering.words)) > 0
         return [word for word, is_used in zip(numbering.words, used, strict=True) if is_used], counts[:, used]
 
-    def look_up(self, words: Sequence[str]) -> TextWords:
-        """Return what each word brings to a text."""
+    def look_up(self, words: Sequence[str], *, remember: bool = True) -> TextWords:
+        """Return what each word brings to a text. `remember` is as in `Inference.look_up`."""
         count = len(words)
         vectors = np.empty((count, self.model.table.dimension), np.float32)
         sources, parts = np.empty(count, np.int32), np.empty((count, MAX_PARTS), np.int32)
         words = [word if len(word) <= MAX_WORD else "\0" for word in words]  # no table has a NUL
         for start in range(0, count, _BATCH_WORDS):
             batch = slice(start, start + _BATCH_WORDS)
-            found = self._inference.look_up(words[batch], remember=not self.model.shrinking)
+            found = self._inference.look_up(words[batch], remember=remember and not self.model.shrinking)
             vectors[batch] = as_pooled(self.pooling, found.vectors)
             sources[batch], parts[batch] = found.sources, found.parts
         return TextWords(vectors, self.weights(words), sources, parts)
