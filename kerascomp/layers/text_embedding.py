@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kerascomp.layers.backend import float32_policy
 from kerascomp.layers.core.inferring import inferring
+from kerascomp.layers.core.shapes import counts_before, masked, places_of
 from kerascomp.layers.core.subset import branch
 from kerascomp.layers.text import stream
 from kerascomp.layers.text.cutting import TextCutter, Words
@@ -90,20 +91,13 @@ class TextEmbedding(keras.layers.Layer):
 
     def _embed(self, codes: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
         words = self.cutter.cut(codes)
-        numbers, examples = _distinct(words.hashes)
-        vectors, scales, weights = self._look_up(words, examples)
-
-        # A term is a distinct word in one text.
-        terms, places = _distinct(words.hashes + tf.cast(words.texts, tf.int64) * POWERS[-1])
-        counts = tf.math.unsorted_segment_sum(tf.ones_like(terms, tf.float32), terms, tf.size(places))
-        numbers = tf.gather(numbers, places)
-        return self.pooling.pool(
-            tf.gather(vectors, numbers),
-            None if scales is None else tf.gather(scales, numbers),
-            tf.gather(weights, numbers) * (1 + tf.math.log(counts)),
-            tf.gather(words.texts, places),
-            count,
-        )
+        # A term is a distinct word in one text. All other tokens count as the first, which is in no text.
+        hashes = masked(words.hashes + tf.cast(words.texts, tf.int64) * POWERS[-1], words.is_kept)
+        terms, chosen = _distinct(hashes)
+        counts = tf.math.unsorted_segment_sum(tf.ones_like(terms, tf.float32), terms, tf.size(chosen))
+        vectors, scales, weights = self._look_up(words, chosen)
+        weights *= 1 + tf.math.log(counts)
+        return self.pooling.pool(vectors, scales, weights, tf.gather(words.texts, chosen), count)
 
     def _look_up(self, words: Words, chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor | None, tf.Tensor]:
         """Return the vectors, scales and weights of some words, as `TextPooling.pool` takes them."""
@@ -130,12 +124,15 @@ class TextEmbedding(keras.layers.Layer):
         is_unknown = (rows < 0) & (chosen > 0)  # the first word is a blank
 
         def guess() -> dict[str, tf.Tensor]:
-            unknown = stream.places_of(is_unknown)
+            terms = places_of(is_unknown)
+            unknown = tf.gather(chosen, terms)
+            numbers, firsts = _distinct(tf.gather(words.hashes, unknown))
+            unknown = tf.gather(unknown, firsts)
             # Words of a like length share a block, so that little of the work is padding.
-            sizes = tf.gather(words.ends - words.starts, tf.gather(chosen, unknown))
-            unknown = tf.gather(unknown, tf.math.top_k(sizes, tf.size(sizes)).indices)
-            answers = self._in_blocks(words, tf.gather(chosen, unknown))
-            places = tf.math.unsorted_segment_sum(tf.range(tf.size(sizes)) + 1, unknown, tf.size(rows))
+            order = tf.math.top_k(tf.gather(words.ends - words.starts, unknown), tf.size(unknown)).indices
+            answers = self._in_blocks(words, tf.gather(unknown, order))
+            places = tf.math.unsorted_segment_sum(counts_before(order >= 0) + 1, order, tf.size(order))
+            places = tf.math.unsorted_segment_sum(tf.gather(places, numbers), terms, tf.size(rows))
             found = {name: tf.gather(values, places) for name, values in answers.items()}
             return found | {"rows": tf.maximum(rows, found["rows"])}
 
@@ -150,7 +147,7 @@ class TextEmbedding(keras.layers.Layer):
             new = layer.guess(layer.lookup.folding(words.letters(unknown[start : start + size])))
             is_composed = tf.expand_dims(new["rows"] < 0, 1)
             vectors = layer.retrofit(new["vectors"], new["rows"], new["hashes"])
-            new["vectors"] = stream.masked(vectors, is_composed)
+            new["vectors"] = masked(vectors, is_composed)
             if self.pooling.whitens:
                 new["scales"] = self.pooling.scales_of(new["vectors"])
             return start + size, {name: tf.concat([done[name], new[name]], axis=0) for name in done}
@@ -199,8 +196,6 @@ def _check(texts: tf.Tensor | keras.KerasTensor) -> None:
 
 
 def _distinct(values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Number the distinct values. Return each value's number, and each number's last place."""
+    """Number the distinct values. Return each value's number, and each number's first place."""
     distinct, numbers = tf.unique(values)
-    return numbers, tf.math.unsorted_segment_max(
-        stream.counts_before(numbers >= 0), numbers, tf.size(distinct)
-    )
+    return numbers, tf.math.unsorted_segment_min(counts_before(numbers >= 0), numbers, tf.size(distinct))

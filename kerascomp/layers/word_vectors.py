@@ -95,7 +95,10 @@ class WordVectors(keras.layers.Layer):
 
     def known(self, rows: tf.Tensor) -> tf.Tensor:
         """Return the retrofitted vectors of the table's rows, and zeros for -1."""
-        return self.retrofit(self.table(rows), rows, tf.zeros_like(rows, tf.int64))
+        if not self.retrofitters and not self.table.is_quantised:
+            return self.table(rows)
+        rows, places = tf.unique(rows)  # here a row costs more than its copy
+        return tf.gather(self.retrofit(self.table(rows), rows, tf.zeros_like(rows, tf.int64)), places)
 
     def finish(self, found: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         """Turn what `find` gave into the results.

@@ -50,7 +50,7 @@ PIECES += [
     "İ",
     "\u0308",
 ]
-PIECES += [*"    ---//**:()_.,'’&+#\n\t\0\xa0\xad\u200b\u200c\u2011\u3000😀\U000e0100"]
+PIECES += [*"    ---//**:()_.,'’&+#\n\t\0\xa0\xad\u200b\u200c\u2011\u3000😀\U000e0100\U0010ffff"]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=24).map("".join)
 AWKWARD = [
     "Hoch- und Tiefbau, E-Mail-/Tiefbau; Hoch- Tiefbau",
@@ -80,7 +80,8 @@ def sides(request):
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def cut(texts):
         words = layer.cutter.cut(from_strings(texts))
-        return words.texts, words.letters(tf.range(tf.size(words.texts)))
+        kept = tf.where(words.is_kept)[:, 0]
+        return tf.gather(words.texts, kept), words.letters(kept)
 
     embed = tf.function(layer, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     return TextEncoder(Embedder(model).inference), cut, embed
@@ -94,7 +95,7 @@ def test_graphs_cut_and_pool_as_python_does(sides, texts):
     owners, letters = map(np.array, cut(tf.constant(texts, tf.string)))
     found = [(int(o), "".join(map(chr, row[row > 0]))) for o, row in zip(owners, letters, strict=True)]
     expected = [(number, word) for number, text in enumerate(texts) for word in encoder.cut(text)]
-    assert found[1:] == [(number, word) for number, word in expected if len(word) <= MAX_WORD]
+    assert found == [(number, word) for number, word in expected if len(word) <= MAX_WORD]
     np.testing.assert_allclose(embed(tf.constant(texts, tf.string)), encoder.embed(texts), atol=1e-5)
 
 

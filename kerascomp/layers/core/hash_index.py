@@ -38,9 +38,8 @@ class HashIndex(keras.layers.Layer):
         return self
 
     def call(self, hashes: tf.Tensor) -> tf.Tensor:
-        if hashes.shape.rank != 1:
-            return tf.reshape(self.call(tf.reshape(hashes, [-1])), tf.shape(hashes))
-        slots = tf.cast(hashes * self.multipliers.value % self.size, tf.int32)
+        multipliers = tf.reshape(self.multipliers.value, [CHOICES] + [1] * hashes.shape.rank)
+        slots = tf.cast(hashes * multipliers % self.size, tf.int32)
         hits = tf.cast(tf.equal(tf.gather(self.hashes.value, slots), hashes), tf.int32)
         return tf.gather(self.values.value, tf.reduce_max(hits * (slots + 1), axis=0))
 

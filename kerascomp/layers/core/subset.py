@@ -17,14 +17,21 @@ def on_rows(mask: tf.Tensor, function: Callable[..., Any], inputs: list[tf.Tenso
 
     `defaults` is a tensor or a nest of them. The function never sees an empty batch, which TFLite dislikes.
     """
+    return branch(
+        tf.reduce_any(mask), lambda: on_some_rows(mask, function, inputs, defaults), lambda: defaults
+    )
 
-    def run() -> Any:
-        chosen = tf.where(mask)[:, 0]
-        results = function(*(tf.gather(tensor, chosen) for tensor in inputs))
-        flags = tf.cast(mask, tf.int32)
-        places = tf.where(mask, tf.cumsum(flags) - 1, tf.reduce_sum(flags) + tf.range(tf.size(flags)))
-        return tf.nest.map_structure(
-            lambda result, default: tf.gather(tf.concat([result, default], axis=0), places), results, defaults
-        )
 
-    return branch(tf.reduce_any(mask), run, lambda: defaults)
+def on_some_rows(
+    mask: tf.Tensor, function: Callable[..., Any], inputs: list[tf.Tensor], defaults: Any
+) -> Any:
+    """Do what `on_rows` does without its branch, for a mask that is known to hold somewhere."""
+    chosen = tf.reshape(tf.where(mask), [-1])
+    results = function(*(tf.gather(tensor, chosen) for tensor in inputs))
+    places = tf.maximum(tf.cumsum(tf.cast(mask, tf.int32)) - 1, 0)
+    # Unlike `tf.where`, `Select` chooses whole rows.
+    return tf.nest.map_structure(
+        lambda result, default: tf.raw_ops.Select(condition=mask, x=tf.gather(result, places), y=default),
+        results,
+        defaults,
+    )

@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerascomp.layers.core.shapes import column
 from kerascomp.layers.core.weights import add_fixed
 from kerascomp.layers.text.stream import END, SpanHashes
 from kerascomp.model.text_rules import CLASSIFIED_CODE_POINTS, OTHER, SPACE, kind_of, tokens_of
@@ -36,8 +37,8 @@ class Characters(keras.layers.Layer):
         self.pages = add_fixed(self, "pages", [pages * _PAGE], "int32")
         self.kinds = add_fixed(self, "kinds", [rows], "int32")
         self.irregular = add_fixed(self, "irregular", [rows], "int32")
-        self.key_sizes = add_fixed(self, "key_sizes", [rows], "int32")
-        self.key_shifts = add_fixed(self, "key_shifts", [rows], "int64")  # a key's hash less the code point
+        self.sizes = add_fixed(self, "sizes", [rows, 2], "int32")  # as written, and folded
+        self.shifts = add_fixed(self, "shifts", [rows, 2], "int64")  # either hash less the code point
         self.built = True
 
     @classmethod
@@ -45,22 +46,24 @@ class Characters(keras.layers.Layer):
         """Make the table for a model's rule of folding characters."""
         kinds = _all_kinds()
         # Rows up to 127 are those of unchanged characters, by their kind.
-        numbers, rows = kinds.copy(), [(kind, False, 1, 0) for kind in range(128)]
+        numbers, rows = kinds.copy(), [(kind, False, 1, 1, 0, 0) for kind in range(128)]
         keys = {code: folding.get(code, chr(code)) for code in (*folding, *typography())}
         keys |= dict.fromkeys(np.flatnonzero(kinds == ord(SPACE)).tolist(), " ")
         for (code, key), hashed in zip(keys.items(), hash_words(list(keys.values())).tolist(), strict=True):
             irregular = code in typography() or len(tokens_of(key * 2)) != len(tokens_of(chr(code) * 2))
             numbers[code] = len(rows)
-            rows.append((kinds[code], irregular, len(key), hashed - code))
+            rows.append((kinds[code], irregular, 1, len(key), 0, hashed - code))
 
         pages: dict[bytes, int] = {}
         places = [pages.setdefault(page.tobytes(), len(pages)) for page in numbers.reshape(-1, _PAGE)]
         layer = cls(len(rows), len(pages))
         layer.page_shifts.assign((places - np.arange(_PAGES)) * _PAGE)
         layer.pages.assign(np.frombuffer(b"".join(pages), np.int32))
-        columns = (layer.kinds, layer.irregular, layer.key_sizes, layer.key_shifts)
-        for weight, values in zip(columns, np.array(rows, np.int64).T, strict=True):
-            weight.assign(values)
+        table = np.array(rows, np.int64)
+        layer.kinds.assign(table[:, 0])
+        layer.irregular.assign(table[:, 1])
+        layer.sizes.assign(table[:, 2:4])
+        layer.shifts.assign(table[:, 4:])
         return layer
 
     def call(self, codes: tf.Tensor) -> tf.Tensor:
@@ -73,10 +76,10 @@ class Characters(keras.layers.Layer):
     def any_irregular(self, rows: tf.Tensor) -> tf.Tensor:
         return tf.reduce_max(tf.gather(self.irregular.value, rows)) > 0
 
-    def folded(self, codes: tf.Tensor, rows: tf.Tensor) -> SpanHashes:
-        """Return the hashes of a stream's stretches, once folded."""
-        hashes = tf.cast(codes, tf.int64) + tf.gather(self.key_shifts.value, rows)
-        return SpanHashes.of(hashes, tf.cumsum(tf.gather(self.key_sizes.value, rows), exclusive=True))
+    def hashes(self, codes: tf.Tensor, rows: tf.Tensor) -> SpanHashes:
+        """Return the hashes of a stream's stretches, as written and once folded."""
+        hashes = column(tf.cast(codes, tf.int64)) + tf.gather(self.shifts.value, rows)
+        return SpanHashes.of(hashes, tf.gather(self.sizes.value, rows))
 
 
 @cache

@@ -10,19 +10,10 @@ import tensorflow as tf
 
 from kerascomp.layers.core.folding import Folding
 from kerascomp.layers.core.hash_index import HashIndex
+from kerascomp.layers.core.shapes import column, counts_before, masked, places_of
 from kerascomp.layers.core.subset import branch
 from kerascomp.layers.text.characters import Characters, cleaning
-from kerascomp.layers.text.stream import (
-    SpanHashes,
-    at,
-    counts_before,
-    following,
-    is_any,
-    masked,
-    places_of,
-    previous,
-    text_numbers,
-)
+from kerascomp.layers.text.stream import END, SpanHashes, at, following, is_any, previous
 from kerascomp.model import text_rules as rules
 from kerascomp.model.pooling import ALPHABETS, key_hashes
 from kerascomp.model.schema import Model
@@ -33,19 +24,20 @@ _PAIR = POWERS[rules.MAX_WORD]  # multiplies the second of two tokens' hashes, t
 
 
 class Words(NamedTuple):
-    """A batch's words, in order. The first is a blank of text -1, so that no tensor is empty."""
+    """For each token of a stream, the word that starts with it. The first is a blank of text -1."""
 
     codes: tf.Tensor  # int32 [characters]: the stream, without typesetting
-    starts: tf.Tensor  # int32 [words]: where each lies in it
+    starts: tf.Tensor  # int32 [tokens]: where each word lies in it
     ends: tf.Tensor
-    texts: tf.Tensor  # int32 [words]: the text that each belongs to
-    hashes: tf.Tensor  # int64 [words]: of each word as it is written
-    keys: tf.Tensor  # int64 [words]: the hash of each word once folded
-    is_letter: tf.Tensor  # bool [words]: a single letter, or one before a slash
+    texts: tf.Tensor  # int32 [tokens]: the text that each belongs to
+    hashes: tf.Tensor  # int64 [tokens]: of each word as it is written
+    keys: tf.Tensor  # int64 [tokens]: the hash of each word once folded
+    is_letter: tf.Tensor  # bool [tokens]: a single letter, or one before a slash
+    is_kept: tf.Tensor  # bool [tokens]: whether the text has that word
 
     def letters(self, chosen: tf.Tensor) -> tf.Tensor:
         """Return some words as padded code points."""
-        starts, ends = (tf.expand_dims(tf.gather(side, chosen), 1) for side in (self.starts, self.ends))
+        starts, ends = (column(tf.gather(side, chosen)) for side in (self.starts, self.ends))
         places = starts + tf.range(tf.maximum(tf.reduce_max(ends - starts), 2))
         return masked(tf.gather(self.codes, tf.minimum(places, ends)), places < ends)
 
@@ -54,27 +46,16 @@ class _Tokens(NamedTuple):
     """A stream's tokens, without the END of its last text."""
 
     codes: tf.Tensor  # [characters]
-    folded: SpanHashes
+    spans: SpanHashes
     any_irregular: tf.Tensor  # whether the stream has a character that `Characters` calls so
     edges: tf.Tensor  # [tokens + 1]: where each starts, and where the last ends
     starts: tf.Tensor  # [tokens]
     ends: tf.Tensor
+    hashes: tf.Tensor  # of each as it is written
     keys: tf.Tensor  # the hash of each once folded
     kinds: tf.Tensor  # of each token's first character
     signs: tf.Tensor  # that character
     is_word: tf.Tensor
-    is_space: tf.Tensor
-
-
-class _Candidates(NamedTuple):
-    """For each token, the word that starts with it. The fields are those of `Words`."""
-
-    codes: tf.Tensor
-    starts: tf.Tensor
-    ends: tf.Tensor
-    keys: tf.Tensor
-    is_letter: tf.Tensor
-    is_kept: tf.Tensor  # whether the text has that word
 
 
 class TextCutter(keras.layers.Layer):
@@ -137,19 +118,13 @@ class TextCutter(keras.layers.Layer):
         """Return the words of a stream. One of over `MAX_WORD` characters is left out."""
         tokens = self._tokens(codes)
         sizes = tokens.ends - tokens.starts
-        plain = _Candidates(
-            codes, tokens.starts, tokens.ends, tokens.keys, _are_letters(tokens), tokens.is_word
-        )
         after_stem = is_any(tokens.signs[1:-1], rules.ENDING_JOINERS) & (sizes[:-2] >= rules.MIN_STEM)
         may_have_ending = tf.reduce_any(after_stem & (sizes[2:] <= rules.MAX_ENDING))
         is_special = may_have_ending | tf.reduce_any(self._open_expressions(tokens))
-        found = branch(is_special, lambda: self._by_all_rules(self._cleaned(tokens)), lambda: plain)
-
-        chosen = _with_blank(found.is_kept & (found.ends - found.starts <= rules.MAX_WORD))
-        starts, ends, keys, is_letter = (tf.gather(column, chosen) for column in found[1:-1])
-        written = SpanHashes.of(tf.cast(found.codes, tf.int64), counts_before(found.codes >= 0))
-        texts = text_numbers(found.codes, starts)
-        return Words(found.codes, starts, ends, texts, written(starts, ends), keys, is_letter)
+        plain = _words(
+            tokens, tokens.ends, [tokens.hashes, tokens.keys], _are_letters(tokens), tokens.is_word
+        )
+        return branch(is_special, lambda: self._by_all_rules(self._cleaned(tokens)), lambda: plain)
 
     def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
         """Return which tokens, but the last, may start an expression with the next one."""
@@ -162,28 +137,28 @@ class TextCutter(keras.layers.Layer):
         in_run = is_any(kinds, LETTER + DIGIT) | (is_any(kinds, POINT) & previous(digits) & following(digits))
         edges = places_of(~(in_run & previous(in_run)))
         starts, ends = edges[:-1], edges[1:]
-        kinds, folded = tf.gather(kinds, starts), self.characters.folded(codes, rows)
+        kinds, spans = tf.gather(kinds, starts), self.characters.hashes(codes, rows)
+        hashes, keys = spans(starts, ends)
         return _Tokens(
             codes=codes,
-            folded=folded,
+            spans=spans,
             any_irregular=self.characters.any_irregular(rows),
             edges=edges,
             starts=starts,
             ends=ends,
-            keys=folded(starts, ends),
+            hashes=hashes,
+            keys=keys,
             kinds=kinds,
             signs=tf.gather(codes, starts),
             is_word=is_any(kinds, WORD_KINDS),
-            is_space=is_any(kinds, SPACE),
         )
 
-    def _by_all_rules(self, tokens: _Tokens) -> _Candidates:
+    def _by_all_rules(self, tokens: _Tokens) -> Words:
         joined, is_inside = self._find_expressions(tokens)
-        ends = tf.gather(tokens.ends, tf.range(tf.size(joined)) + joined)
+        ends = tf.gather(tokens.ends, _numbers(tokens) + joined)
         is_letter = _are_letters(tokens) & ((joined < 1) | following(is_any(tokens.signs, "/")))
         is_kept = (joined > 0) | (tokens.is_word & ~is_inside & ~self._are_endings(tokens))
-        keys = tokens.folded(tokens.starts, ends)
-        return _Candidates(tokens.codes, tokens.starts, ends, keys, is_letter, is_kept)
+        return _words(tokens, ends, tokens.spans(tokens.starts, ends), is_letter, is_kept)
 
     def _cleaned(self, tokens: _Tokens) -> _Tokens:
         """Undo typesetting, and leave one blank for each run of white space."""
@@ -195,7 +170,8 @@ class TextCutter(keras.layers.Layer):
             blanks = is_any(codes, " ")
             return self._tokens(tf.gather_nd(codes, tf.where(~(blanks & previous(blanks)))))
 
-        odd_spaces = tokens.is_space & (previous(tokens.is_space) | ~is_any(tokens.signs, " "))
+        is_space = is_any(tokens.kinds, SPACE)
+        odd_spaces = is_space & (previous(is_space) | ~is_any(tokens.signs, " "))
         is_unclean = tokens.any_irregular | tf.reduce_any(odd_spaces | is_any(tokens.signs, "\0"))
         return branch(is_unclean, clean, lambda: tokens)
 
@@ -205,15 +181,16 @@ class TextCutter(keras.layers.Layer):
         Returns:
             How many later tokens each token's expression has, and which tokens are such later ones.
         """
-        count = tf.size(tokens.starts)
-        may_start = tokens.is_word | ~(tokens.is_space | previous(tokens.is_word))
-        firsts = _with_blank(may_start[:-1] & self._open_expressions(tokens))
-        column = tf.expand_dims(firsts, 1)
-        stops = tf.minimum(column + np.arange(2, rules.MAX_TOKENS + 1, dtype=np.int32), count)
-        spaces = counts_before(tf.concat([tokens.is_space, [False]], axis=0))
-        crosses = tf.minimum(tf.gather(spaces, stops) - tf.gather(spaces, column), 1)
-        keys = tokens.folded(tf.gather(tokens.edges, column), tf.gather(tokens.edges, stops))
-        joined = tf.reduce_max(masked(stops - column - 1, self.expressions(keys) >= crosses), axis=1)
+        count, is_space = tf.size(tokens.starts), is_any(tokens.kinds, SPACE)
+        may_start = tokens.is_word | ~(is_space | previous(tokens.is_word))
+        is_first = may_start[:-1] & self._open_expressions(tokens)
+        firsts = places_of(tf.concat([[True], is_first[1:]], axis=0))  # the blank keeps this from being empty
+        starts = column(firsts)
+        stops = tf.minimum(starts + np.arange(2, rules.MAX_TOKENS + 1, dtype=np.int32), count)
+        spaces = counts_before(tf.concat([is_space, [False]], axis=0))
+        crosses = tf.minimum(tf.gather(spaces, stops) - tf.gather(spaces, starts), 1)
+        _, keys = tokens.spans(tf.gather(tokens.edges, starts), tf.gather(tokens.edges, stops))
+        joined = tf.reduce_max(masked(stops - starts - 1, self.expressions(keys) >= crosses), axis=1)
 
         def at_places(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
             return tf.math.unsorted_segment_sum(values, places, count)
@@ -225,7 +202,7 @@ class TextCutter(keras.layers.Layer):
 
     def _are_endings(self, tokens: _Tokens) -> tf.Tensor:
         sizes = tokens.ends - tokens.starts
-        joiners = tf.range(-1, tf.size(sizes) - 1) - tf.cast(previous(is_any(tokens.signs, "-")), tf.int32)
+        joiners = _numbers(tokens) - 1 - tf.cast(previous(is_any(tokens.signs, "-")), tf.int32)
         marks = at(tokens.signs, joiners)
         is_common = self.endings(tokens.keys) >= 0
         fits = (sizes >= rules.MIN_ENDING) & (sizes <= rules.MAX_ENDING)
@@ -233,9 +210,16 @@ class TextCutter(keras.layers.Layer):
         return fits & ((is_any(marks, rules.ENDING_JOINERS) & is_common) | is_any(marks, rules.ENDING_MARKS))
 
 
-def _with_blank(chosen: tf.Tensor) -> tf.Tensor:
-    """Return the chosen tokens' numbers, after that of the blank which starts the stream."""
-    return places_of(tf.concat([[True], chosen[1:]], axis=0))
+def _words(
+    tokens: _Tokens, ends: tf.Tensor, hashes: list[tf.Tensor], is_letter: tf.Tensor, is_kept: tf.Tensor
+) -> Words:
+    texts = counts_before(is_any(tokens.signs, chr(END))) - 1
+    is_kept &= ends - tokens.starts <= rules.MAX_WORD
+    return Words(tokens.codes, tokens.starts, ends, texts, hashes[0], hashes[1], is_letter, is_kept)
+
+
+def _numbers(tokens: _Tokens) -> tf.Tensor:
+    return tf.range(tf.size(tokens.starts))
 
 
 def _are_letters(tokens: _Tokens) -> tf.Tensor:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from kerascomp.vectors.hashing import INVERSE_POWERS, POWERS
 
-END = 0x110000  # follows each text; it is the first number that is no code point
+END = 0x10FFFF  # follows each text; it is the last code point, which Unicode keeps for such inner use
 # Every stream starts with these, since TFLite's ops fail on empty tensors. They count as text -1.
 _PRELUDE = np.array([*map(ord, " ! "), END], np.int32)
 _DIGIT = 8192  # an exponent is read as two digits of this base, so a stream may have 67 million characters
@@ -22,15 +22,9 @@ def from_code_points(codes: tf.Tensor) -> tf.Tensor:
 
 def from_strings(texts: tf.Tensor) -> tf.Tensor:
     """Return the stream of strings [n]. Invalid UTF-8 becomes the replacement character."""
-    decoded = tf.raw_ops.UnicodeDecode(input=texts + " ", input_encoding="UTF-8", Tsplits=tf.int32)
-    codes = tf.concat([_PRELUDE, decoded.char_values], axis=0)
-    lasts = decoded.row_splits + (len(_PRELUDE) - 1)
-    return tf.tensor_scatter_nd_update(codes, tf.expand_dims(lasts, 1), tf.fill(tf.shape(lasts), END))
-
-
-def text_numbers(codes: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """Return which of a stream's texts each place lies in."""
-    return tf.gather(counts_before(tf.equal(codes, END)), places) - 1
+    ended = tf.strings.regex_replace(texts, chr(END), chr(END - 1)) + chr(END)
+    codes = tf.raw_ops.UnicodeDecode(input=ended, input_encoding="UTF-8").char_values
+    return tf.concat([_PRELUDE, codes], axis=0)
 
 
 def at(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
@@ -48,21 +42,6 @@ def following(mask: tf.Tensor) -> tf.Tensor:
     return tf.concat([mask[1:], [False]], axis=0)
 
 
-def places_of(mask: tf.Tensor) -> tf.Tensor:
-    """Return the indices at which a mask [n] holds."""
-    return tf.cast(tf.reshape(tf.where(mask), [-1]), tf.int32)
-
-
-def masked(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """Return `tf.where(mask, values, 0)`, which TensorFlow runs several times as slowly."""
-    return values * tf.cast(mask, values.dtype)
-
-
-def counts_before(mask: tf.Tensor) -> tf.Tensor:
-    """Return for each place how often a mask [n] holds before it."""
-    return tf.cumsum(tf.cast(mask, tf.int32), exclusive=True)
-
-
 def is_any(codes: tf.Tensor, characters: str) -> tf.Tensor:
     """Return where code points are one of these characters."""
     if len(characters) == 1:
@@ -72,22 +51,31 @@ def is_any(codes: tf.Tensor, characters: str) -> tf.Tensor:
 
 
 class SpanHashes(NamedTuple):
-    """Gives the hash of any stretch of the stream in constant time, as `vectors.hashing` defines it."""
+    """Gives the hashes of any stretch of the stream in constant time, as `vectors.hashing` defines them.
 
-    offsets: tf.Tensor  # int32 [characters]: the length of the hashed text before each character
-    sums: tf.Tensor  # int64 [characters]: that text's hash
+    It hashes several spellings of the stream at once, since an op costs more than its values do.
+    """
+
+    sums: tf.Tensor  # int64 [characters, spellings]: the hash of the text before each character
+    scales: tf.Tensor  # the same shape: what moves a stretch that starts there to the front
 
     @classmethod
-    def of(cls, hashes: tf.Tensor, offsets: tf.Tensor) -> SpanHashes:
-        """Take the hash of what each character stands for, and where that starts."""
-        return cls(offsets, tf.cumsum(hashes * _power(POWERS[1], offsets), exclusive=True))
+    def of(cls, hashes: tf.Tensor, sizes: tf.Tensor) -> SpanHashes:
+        """Take the hash and the length of what each character stands for, in each spelling."""
+        offsets = tf.cumsum(sizes, exclusive=True)
+        high = offsets // _DIGIT
+        digits = offsets - high * _DIGIT, high
+        sums = tf.cumsum(hashes * _power(POWERS[1], *digits), exclusive=True)
+        return cls(sums, _power(INVERSE_POWERS[1], *digits))
 
-    def __call__(self, starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
-        scale = _power(INVERSE_POWERS[1], tf.gather(self.offsets, starts))
-        return (tf.gather(self.sums, ends) - tf.gather(self.sums, starts)) * scale
+    def __call__(self, starts: tf.Tensor, ends: tf.Tensor) -> list[tf.Tensor]:
+        """Return the hashes of these stretches, for each spelling."""
+        hashes = (tf.gather(self.sums, ends) - tf.gather(self.sums, starts)) * tf.gather(self.scales, starts)
+        return [tf.gather(hashes, spelling, axis=-1) for spelling in range(self.sums.shape[1])]
 
 
-def _power(base: np.int64, exponents: tf.Tensor) -> tf.Tensor:
-    low = np.cumprod(np.r_[1, np.full(_DIGIT, base)])
-    high = np.cumprod(np.r_[1, np.full(_DIGIT, low[-1])])
-    return tf.gather(low, exponents % _DIGIT) * tf.gather(high, exponents // _DIGIT)
+def _power(base: np.int64, low: tf.Tensor, high: tf.Tensor) -> tf.Tensor:
+    """Raise a number to the exponents that have these two digits."""
+    lows = np.cumprod(np.r_[1, np.full(_DIGIT, base)])
+    highs = np.cumprod(np.r_[1, np.full(_DIGIT, lows[-1])])
+    return tf.gather(lows, low) * tf.gather(highs, high)

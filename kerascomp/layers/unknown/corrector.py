@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, word_hashes
-from kerascomp.layers.unknown.shapes import column
+from kerascomp.layers.core.shapes import column
 from kerascomp.layers.unknown.speller import Speller, Spelling, log_frequency
 from kerascomp.layers.unknown.splitter import HEAD, MODIFIER, Halves, Split, Splitter
 from kerascomp.layers.unknown.typo_index import Match, TypoIndex

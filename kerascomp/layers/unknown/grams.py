@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from kerascomp.layers.core.letters import lengths, prefix_hashes, span_hashes
-from kerascomp.layers.unknown.shapes import column
+from kerascomp.layers.core.shapes import column
 from kerascomp.model.constants import SEPARATORS
 
 _START, _END = 1, 2

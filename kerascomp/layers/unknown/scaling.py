@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 
 from kerascomp.layers.core.directions import unit
-from kerascomp.layers.unknown.shapes import column
+from kerascomp.layers.core.shapes import column
 
 LENGTH_FEATURES = 6
 

@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, prefix_hashes, span_hashes
+from kerascomp.layers.core.shapes import column
 from kerascomp.layers.unknown.grams import gram_hashes
-from kerascomp.layers.unknown.shapes import column
 from kerascomp.layers.unknown.splitter import HEAD, Splitter
 from kerascomp.model.constants import ENDING_CONTEXT, LONGEST_ENDING, SHORTEST_STEM, ZIPF_OFFSET
 

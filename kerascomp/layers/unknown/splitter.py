@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, prefix_hashes, span_hashes
+from kerascomp.layers.core.shapes import column
 from kerascomp.layers.core.subset import on_rows
-from kerascomp.layers.unknown.shapes import column
 from kerascomp.model.constants import MAX_PARTS, SEPARATOR_BONUS, SEPARATORS, SPLIT_THRESHOLD
 from kerascomp.vectors.hashing import hash_words
 

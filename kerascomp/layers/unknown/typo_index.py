@@ -1,5 +1,6 @@
 """Finds the word that a string is most likely a typo of, by a weighted edit distance without a loop."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
@@ -7,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.core.letters import lengths, prefix_hashes
-from kerascomp.layers.unknown.shapes import column
+from kerascomp.layers.core.shapes import column, masked, places_of
 from kerascomp.model.constants import (
     ALPHABET,
     BUCKET_WIDTH,
@@ -15,19 +16,16 @@ from kerascomp.model.constants import (
     FINGERPRINTS,
     KINDS,
     NAT,
-    SWAPPED,
 )
 from kerascomp.vectors.hashing import INVERSE_POWERS
 
 TOO_FAR = 60 * NAT
 _BEST = 2 * TOO_FAR  # scores count down from here, and stay above 0
 _EDITS = 3
+_DRIFT = _EDITS - 1  # how far one word can be ahead of the other when the last edit is tried
 _FIRST_LETTER = 3 * NAT // 2  # people seldom get it wrong
 _OTHER_LETTER = 6 * NAT  # about what an unusual slip costs
 
-# The three tries at a place are a replaced or swapped letter, an inserted one and a dropped one. These are
-# the letters that each uses up.
-_TYPED_STEPS, _MEANT_STEPS = np.array([[1, 1, 0], [1, 0, 1]], np.int32)
 # For each kind of edit, the letters that its cost depends on, as places in
 # [typed before, typed here, typed next, meant before, meant here, meant next].
 _FIRST, _SECOND = [1, 0, 3, 1], [4, 1, 4, 2]
@@ -106,7 +104,7 @@ class TypoIndex(keras.layers.Layer):
         offsets = tf.cast(hashes % FINGERPRINTS, tf.int32) * ENTRY_RANGE
         cells = tf.gather(self.buckets.value, hashes % self.bucket_count) - tf.expand_dims(offsets, 1)
         cells = tf.pad(tf.reshape(cells, [-1]), [[0, 1]])
-        hits = tf.cast(tf.reshape(tf.where((cells >= 0) & (cells < self.entries)), [-1]), tf.int32)
+        hits = places_of((cells >= 0) & (cells < self.entries))
         strings, entries = tf.gather(tf.pad(strings, [[0, 1]]), hits // BUCKET_WIDTH), tf.gather(cells, hits)
         distinct = tf.unique(tf.cast(strings, tf.int64) * ENTRY_RANGE + tf.cast(entries, tf.int64))
         strings = tf.math.unsorted_segment_max(strings, distinct.idx, tf.size(distinct.y))
@@ -134,55 +132,71 @@ def edit_costs(typed: tf.Tensor, meant: tf.Tensor, costs: tf.Tensor) -> tf.Tenso
     >>> edit_costs(typed, meant, tf.fill([KINDS * ALPHABET**2], 7)).numpy().tolist()
     [7, 7]
     """
-    places = tf.range(tf.shape(typed)[1])
-    sizes = [column(lengths(word)) for word in (typed, meant)]
-    # Letter i is at i + 1, so that the first one has a letter before it.
-    words = [tf.pad(word, [[0, 0], [1, 1]]) for word in (typed, meant)]
-    last = tf.size(places) + 1
+    # Each side's words lie in one row, with zeros between them. A try is a place in either row.
+    padded = [tf.pad(words, [[0, 0], [1, _EDITS + 1]]) for words in (typed, meant)]
+    rows = [tf.reshape(words, [-1]) for words in padded]
+    sizes = [lengths(words) for words in (typed, meant)]
+    starts = tf.cumsum(tf.fill(tf.shape(sizes[0]), tf.shape(padded[0])[1]), exclusive=True) + 1
+    shared_from = _shared_letters(*padded)
 
-    def read(starts: list[tf.Tensor], offsets: tf.Tensor) -> list[tf.Tensor]:
-        return [
-            tf.gather(word, tf.minimum(tf.expand_dims(start, 2) + offsets, last), batch_dims=1)
-            for word, start in zip(words, starts, strict=True)
-        ]
+    total, places = _FIRST_LETTER * tf.cast(typed[:, 0] != meant[:, 0], tf.int32), [starts, starts]
+    for _ in range(_EDITS):
+        shared = shared_from(*places)
+        total, places = _try_edits(rows, total, [place + shared for place in places], costs)
 
-    total = _FIRST_LETTER * tf.cast(typed[:, :1] != meant[:, :1], tf.int32)
-    at = [tf.zeros_like(total)] * 2
-    for done in range(_EDITS):
-        shared = _first_difference(*read(at, places + 1))
-        at = [start + shared for start in at]
-        more, steps = _tries(tf.concat(read(at, tf.range(3)), axis=2), costs)
-        shape = [-1, 3 ** (done + 1)]
-        total = tf.reshape(tf.expand_dims(total, 2) + more, shape)
-        at = [
-            tf.reshape(tf.expand_dims(start, 2) + step, shape) for start, step in zip(at, steps, strict=True)
-        ]
-
-    backwards = [
-        tf.gather(word, tf.maximum(size - tf.range(last), 0), batch_dims=1)
-        for word, size in zip(words, sizes, strict=True)
-    ]
-    shared_end = _first_difference(backwards[0], backwards[1] - tf.cast(backwards[1] == 0, tf.int32))
-    rests = [size - start for size, start in zip(sizes, at, strict=True)]
+    by_try = [3**_EDITS, -1]
+    rests = [starts + size - tf.reshape(place, by_try) for size, place in zip(sizes, places, strict=True)]
     shorter = tf.minimum(*rests)
-    unexplained = tf.maximum(*rests) - tf.minimum(shorter, column(shared_end))
-    total = tf.where(shorter >= 0, total + _OTHER_LETTER * unexplained, TOO_FAR)
-    return tf.minimum(tf.reduce_min(total, axis=1), TOO_FAR)
+    unexplained = tf.maximum(*rests) - tf.minimum(shorter, _shared_ending(padded, sizes))
+    total = tf.reshape(total, by_try) + _OTHER_LETTER * unexplained
+    return tf.minimum(tf.reduce_min(total + TOO_FAR * tf.cast(shorter < 0, tf.int32), axis=0), TOO_FAR)
 
 
-def _first_difference(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    """Return where two words first differ along the last axis, or 0 if they never do."""
-    return tf.argmax(tf.cast(first != second, tf.int32), axis=-1, output_type=tf.int32)
+def _shared_letters(typed: tf.Tensor, meant: tf.Tensor) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+    """Return a function that says how many letters the words share, from a place in either's row on.
+
+    The words are compared once for each drift between the places, and not again for each try.
+    """
+    (count, width), drifts = tf.unstack(tf.shape(typed)), 2 * _DRIFT + 1
+    meant = tf.pad(meant, [[0, 0], [_DRIFT, _DRIFT]])
+    meant = tf.concat([meant[:, drift : drift + 1 - drifts or None] for drift in range(drifts)], axis=0)
+    typed -= tf.cast(typed == 0, tf.int32)  # so that the words differ where they end
+    differ = tf.cast(tf.concat([typed] * drifts, axis=0) != meant, tf.int32)
+    distances = tf.range(width) - column(tf.range(width))
+    nearness = masked(width - distances, distances >= 0)  # of each letter, seen from each
+
+    def shared_from(in_typed: tf.Tensor, in_meant: tf.Tensor) -> tf.Tensor:
+        compared = tf.gather(differ, in_typed // width + (in_meant - in_typed + _DRIFT) * count)
+        return width - tf.reduce_max(compared * tf.gather(nearness, in_typed % width), axis=1)
+
+    return shared_from
 
 
-def _tries(letters: tf.Tensor, costs: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
-    """Return the costs [n, places, 3] of the tries at each place, and how far they go in each word."""
+def _shared_ending(words: list[tf.Tensor], sizes: list[tf.Tensor]) -> tf.Tensor:
+    """Return how many last letters are shared by two sides' words, which have a zero before them."""
+    steps = tf.range(tf.shape(words[0])[1] - _EDITS)
+    first, second = (
+        tf.gather(side, tf.maximum(column(size) - steps, 0), batch_dims=1)
+        for side, size in zip(words, sizes, strict=True)
+    )
+    return tf.argmax(tf.cast((first != second) | (first == 0), tf.int32), axis=1, output_type=tf.int32)
+
+
+def _try_edits(
+    rows: list[tf.Tensor], total: tf.Tensor, places: list[tf.Tensor], costs: tf.Tensor
+) -> tuple[tf.Tensor, list[tf.Tensor]]:
+    """Make three tries of each: a replaced or swapped letter, an inserted one, and a dropped one."""
+    around = np.array([[-1], [0], [1]], np.int32)
+    letters = tf.concat([tf.gather(row, at + around) for row, at in zip(rows, places, strict=True)], axis=0)
     small = letters % ALPHABET
-    cells = tf.gather(small, _FIRST, axis=2) * ALPHABET + tf.gather(small, _SECOND, axis=2)
-    by_kind = tf.gather(costs, cells + np.arange(KINDS, dtype=np.int32) * ALPHABET**2)
-    _, typed, typed_next, _, meant, meant_next = tf.split(letters, 6, axis=2)
-    swap = tf.cast((typed == meant_next) & (typed_next == meant), tf.int32) * np.array([1, 0, 0], np.int32)
-    found = tf.where(swap > 0, by_kind[:, :, SWAPPED:], by_kind[:, :, :SWAPPED])
-    # Where the rest is equal, there is nothing to try.
-    differ = tf.cast(typed != meant, tf.int32)
-    return found * differ, [(steps + swap) * differ for steps in (_TYPED_STEPS, _MEANT_STEPS)]
+    cells = tf.gather(small, _FIRST) * ALPHABET + tf.gather(small, _SECOND)
+    cells += np.arange(KINDS, dtype=np.int32)[:, None] * ALPHABET**2
+    _, typed, typed_next, _, meant, meant_next = tf.unstack(letters, num=6)
+    is_swap = (typed == meant_next) & (typed_next == meant)
+    step = tf.cast(typed != meant, tf.int32)  # where the rest is equal, there is nothing to try
+    replaced, inserted, dropped, swapped = tf.unstack(tf.gather(costs, cells) * step + total, num=KINDS)
+    jump, (in_typed, in_meant) = step + step * tf.cast(is_swap, tf.int32), places
+    return tf.concat([tf.where(is_swap, swapped, replaced), inserted, dropped], axis=0), [
+        tf.concat([in_typed + jump, in_typed + step, in_typed], axis=0),
+        tf.concat([in_meant + jump, in_meant, in_meant + step], axis=0),
+    ]

@@ -9,11 +9,11 @@ from kerascomp.layers import composers
 from kerascomp.layers.core.directions import unit
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths
-from kerascomp.layers.core.subset import on_rows
+from kerascomp.layers.core.shapes import column
+from kerascomp.layers.core.subset import on_rows, on_some_rows
 from kerascomp.layers.core.weights import set_arrays
 from kerascomp.layers.unknown.corrector import Corrector
 from kerascomp.layers.unknown.featuriser import Featuriser
-from kerascomp.layers.unknown.shapes import column
 from kerascomp.layers.unknown.speller import Speller, Spelling, has_digits
 from kerascomp.layers.unknown.splitter import Halves, Split, Splitter
 from kerascomp.model.constants import MAX_LENGTH, MAX_PARTS
@@ -172,7 +172,7 @@ class UnknownWords(Featuriser):
                 letters,
                 rows[:, 0] < 0,
             ]
-            vectors = on_rows(
+            vectors = on_some_rows(
                 active, lambda u, v, *rest: self.join(self.composer, u, vectors_of(v), *rest), inputs, vectors
             )
             return part + 1, tf.gather(rows, part + 1, axis=1) >= 0, vectors
