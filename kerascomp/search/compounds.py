@@ -31,13 +31,18 @@ class KnownSplits:
 
 
 def look_up_with_parts(
-    words: Sequence[str], encoder: TextEncoder, inference: Inference, splits: KnownSplits | None = None
+    words: Sequence[str],
+    encoder: TextEncoder,
+    inference: Inference,
+    splits: KnownSplits | None = None,
+    *,
+    remember: bool = True,
 ) -> TextWords:
     """Return what `encoder.look_up` does, but split known compounds too, and add their parts' vectors.
 
     A compound has two `parts` or more. A corrected typo has one: the word that was meant.
     """
-    found, table = encoder.look_up(words), inference.model.table
+    found, table = encoder.look_up(words, remember=remember), inference.model.table
     if not inference.model.composer:
         return found
     known = _splittable(words, found)

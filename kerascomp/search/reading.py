@@ -143,7 +143,8 @@ class Reader:
         """Read words just as they are spelled."""
         if not words:
             return []
-        found = look_up_with_parts(words, self._plain, self.inference, self.splits)
+        # The model's far larger cache would grow with every row of a file that has an order number.
+        found = look_up_with_parts(words, self._plain, self.inference, self.splits, remember=False)
         terms = WordTerms.of(words, found, self.inference.model, self.stemmer)
         weights = np.maximum(found.weights, MIN_WEIGHT).tolist()
         mapped = (

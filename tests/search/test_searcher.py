@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
@@ -157,6 +158,18 @@ def test_threads_get_the_same_answers(shop):
     queries = [f"sofa rtx{number}" for number in range(3070, 3100)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(shop.search, queries)) == shop.search(queries)
+
+
+def test_memory_does_not_grow_with_the_words_that_are_asked(shop, monkeypatch):
+    monkeypatch.setattr("kerascomp.search.reading._CACHED_WORDS", 50)
+    fresh, sizes = kerascomp.Embedder(shop.model), []
+    fresh.search("sofa x0")
+    tracemalloc.start()
+    for batch in range(10):
+        fresh.search([f"sofa x{batch}y{number}" for number in range(100)])
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[-1] - sizes[1] < 40_000  # 800 more words in any cache take twice that
 
 
 def test_refusals(shop):

@@ -1,0 +1,142 @@
+"""Times `match` against `search`, and a query against an earlier release, and prints Markdown tables.
+
+The first arguments are those of `python -m training.search`. All times are CPU time, and nothing is learned.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import kerascomp
+from training.recipes import print_table
+from training.search.systems import SETS, SearchSet
+
+NAMES = ("jobs-de", "amazon-google", "banking")
+SHELVES = 10  # the filter keeps one item in so many
+QUERIES, TURNS = 300, 5
+
+# Runs under either version. For each line of options it answers all queries twice, one a call.
+_WORKER = """
+import json, sys, time, kerascomp
+rows, options, queries = json.loads(input())
+model = kerascomp.build_index(sys.argv[1], rows, learn=False, **options).model
+for line in sys.stdin:
+    embedder, options = kerascomp.Embedder(model), json.loads(line)
+    embedder.search("Gartenkühlschrankdeckel qwertzuiop")
+    for _ in range(2):
+        start = time.process_time()
+        for query in queries:
+            embedder.search(query, **options)
+        print(1000 * (time.process_time() - start) / len(queries), end=" ")
+    print(flush=True)
+"""
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("german")
+@click.argument("english")
+@click.option("--only", "names", type=click.Choice(NAMES), multiple=True, default=NAMES, help="A set.")
+@click.option("--rows", default=100_000, show_default=True, help="Of the file to match; 0 skips that.")
+@click.option(
+    "--release",
+    nargs=3,
+    type=click.Path(exists=True, resolve_path=True),
+    metavar="CHECKOUT GERMAN ENGLISH",
+    help="The release's code, and models that it has made.",
+)
+def main(
+    data: Path, names: tuple[str, ...], rows: int, release: tuple[str, ...] | None, **models: str
+) -> None:
+    sets = {name: SearchSet(data / name, kerascomp.load(models[SETS[name]])) for name in names}
+    if release:
+        checkout, theirs = release[0], {"german": release[1], "english": release[2]}
+        table: dict[str, dict[str, float]] = {}
+        for name, searched in sets.items():
+            table |= _queries(searched, models[SETS[name]], checkout, theirs[SETS[name]])
+        print_table(table)
+    if rows:
+        with tempfile.TemporaryDirectory() as scratch:
+            print_table({name: _files(sets[name], rows, Path(scratch, name)) for name in names})
+
+
+def _queries(searched: SearchSet, model: str, checkout: str, their_model: str) -> dict[str, dict[str, float]]:
+    """The two versions take turns, so that a busy machine slows both alike."""
+    items, queries = searched.items, list(searched.expected)[:QUERIES]
+    rows = [
+        {"id": items.ids[owner], "text": text, "shelf": owner % SHELVES}
+        for owner, text in zip(items.owners.tolist(), items.texts, strict=True)
+    ]
+    with (
+        _worker(checkout, their_model, [rows, {}, queries]) as theirs,
+        _worker(Path(kerascomp.__file__).parents[1], model, [rows, {"fields": "shelf"}, queries]) as ours,
+    ):
+        turns = [(theirs({}), ours({}), ours({"where": {"shelf": 0}})) for _ in range(TURNS)]
+    passes = zip(("empty caches", "words seen before"), np.median(turns, axis=0).T.tolist(), strict=True)
+    return {
+        f"{searched.folder.name}, {name}": {
+            "release, ms": released,
+            "now, ms": plain,
+            "ratio": plain / released,
+        }
+        | {"with a filter": filtered / released}
+        for name, (released, plain, filtered) in passes
+    }
+
+
+@contextmanager
+def _worker(checkout: str | Path, model: str, task: Any) -> Iterator[Callable[[Any], list[float]]]:
+    command, pipe = [sys.executable, "-P", "-c", _WORKER, model], subprocess.PIPE
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, text=True) as process:
+
+        def milliseconds(options: Any) -> list[float]:
+            assert process.stdout
+            print(json.dumps(options), file=process.stdin, flush=True)
+            return list(map(float, process.stdout.readline().split()))
+
+        print(json.dumps(task), file=process.stdin, flush=True)
+        yield milliseconds
+
+
+def _files(searched: SearchSet, rows: int, folder: Path) -> dict[str, float]:
+    """The set's queries are repeated until they fill the rows, each time with a new order number."""
+    folder.mkdir()
+    model = folder / "model"
+    texts = [f"A{row} {query}" for row, query in enumerate(islice(cycle(searched.expected), rows))]
+    kerascomp.build_index(searched.embedder, searched.catalogue, learn=False).save(model)
+    (folder / "texts.txt").write_text("\n".join(texts), "utf-8")
+
+    def match(count: int) -> tuple[float, float]:
+        with (folder / "rows.csv").open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream).writerows([("number", "text"), *enumerate(texts[:count])])
+        return _cost("match", model, folder / "rows.csv", "-o", folder / f"{count}.csv")
+
+    (_, less), (matching, memory) = match(rows // 4), match(rows)
+    searching, _ = _cost("search", model, "--queries", folder / "texts.txt", "-k", "1")
+    times = {"search, s": searching, "match, s": matching, "ratio": matching / searching}
+    return times | {"peak, MB": memory, "with a quarter of the rows": less}
+
+
+def _cost(*arguments: str | Path) -> tuple[float, float]:
+    """Return a command's CPU seconds, and its peak memory in MB as Linux counts it."""
+    script = "import sys, time; from kerascomp import cli; from training.measuring import peak_memory; "
+    script += "assert not cli.run(sys.argv[1:]); print(time.process_time(), peak_memory() / 1e6)"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True)
+    seconds, megabytes = map(float, done.stdout.splitlines()[-1].split())
+    return seconds, megabytes
+
+
+if __name__ == "__main__":
+    main()
