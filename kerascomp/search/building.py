@@ -142,13 +142,12 @@ class Builder:
 
     def indexed(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with a pooling step that is fitted to the catalogue, and the index for it."""
-        return self.for_own_pooling(replace(model, pooling=self.pooling(learned)), learned, record)
+        return self.for_own_pooling(_with_steps(model, pooling=self.pooling(learned)), learned, record)
 
     def for_own_pooling(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with the catalogue's index. Its text vectors stay as they are."""
-        return replace(
-            model, index=self._index(poolings.pooling_of(model), learned, _built_for(model), record)
-        )
+        index = self._index(poolings.pooling_of(model), learned, _built_for(model), record)
+        return _with_steps(model, index=index)
 
     def for_trial(self, learned: Learned) -> Model:
         """Return an indexed model that is only searched, and so need not be fingerprinted."""
@@ -258,6 +257,13 @@ def with_catalogue(model: Model, items: Items) -> Model:
 def is_compact(index: Step) -> bool:
     """Whether an index is as `compact_index` leaves it."""
     return "vectors.codes" not in index.arrays
+
+
+def _with_steps(model: Model, **steps: Any) -> Model:
+    """Replace the pooling or the index, and keep the lookup of words, which takes seconds to build."""
+    changed = replace(model, **steps)
+    vars(changed)["vocabulary"] = model.vocabulary
+    return changed
 
 
 def _rebuilt(model: Model, *, refit: bool = False, compact: bool = False) -> Model:

@@ -11,7 +11,7 @@ from kerascomp.vectors.hashing import find_sorted
 
 K1, B = 1.5, 0.75  # BM25's saturation and length normalisation, as in bm25s
 ABSENT = 0.5  # the rarity of a term that no document has, as a share of the rarest one's
-_FEW_POSTINGS = 20_000  # with the documents; below it, making a sparse matrix takes longer than the sum
+_FEW_POSTINGS = 50_000  # below this, making a sparse matrix takes longer than its faster sum saves
 _LEVELS = 255  # a saturated count is stored in one byte
 
 
@@ -81,21 +81,17 @@ class Postings:
 
         A term that occurs once in a document of the mean length adds its weight.
         """
+        scores = np.zeros(size, np.float32)
         if not weights:
-            return np.zeros(size, np.float32)
+            return scores
         numbers = np.fromiter(weights, np.intp, len(weights))
-        factors = np.fromiter(weights.values(), float, len(weights)) * ((K1 + 1) / _LEVELS / total)
+        factors = np.fromiter(weights.values(), np.float32, len(weights)) * ((K1 + 1) / _LEVELS / total)
         starts, ends = self.starts[numbers], self.starts[1:][numbers]
-        sizes = ends - starts
-        offsets = sizes.cumsum()
-        if offsets[-1] + size < _FEW_POSTINGS:
-            places = (ends - offsets).repeat(sizes) + np.arange(offsets[-1])
-            values = factors.repeat(sizes) * self.impacts.take(places)
-            return np.bincount(self.documents.take(places), values, size).astype(np.float32)
         spans = list(map(slice, starts.tolist(), ends.tolist(), strict=True))
         impacts = np.concatenate([self.impacts[span] for span in spans], dtype=np.float32)
         documents = np.concatenate([self.documents[span] for span in spans])
-        columns = np.concatenate([[0], offsets], dtype=np.int32)
-        return sparse.csc_array((impacts, documents, columns), (size, len(spans))) @ factors.astype(
-            np.float32
-        )
+        if len(documents) < _FEW_POSTINGS:
+            np.add.at(scores, documents.astype(np.intp), impacts * factors.repeat(ends - starts))
+            return scores
+        columns = np.concatenate([[0], (ends - starts).cumsum()], dtype=np.int32)
+        return sparse.csc_array((impacts, documents, columns), (size, len(spans))) @ factors

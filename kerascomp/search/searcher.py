@@ -126,8 +126,8 @@ class Searcher:
                 best = items[_best(keywords[items], count)] if conditions else _best(keywords, count)
                 near = clusters.near(query.vector) if query.vector.any() else items[:0]
                 items = np.concatenate([best, near, np.array([*pins], int)])
-            items = np.sort(items)
-            items = items[np.diff(items, prepend=-1) > 0]  # several times as fast as np.unique
+            items = np.sort(items)  # and then without repeats, several times as fast as np.unique
+            items = np.concatenate([items[:1], items[1:][items[1:] != items[:-1]]])
         if len(items) < len(words):
             words, letters = words.take(items), letters.take(items)
         parts = np.array([words, letters, clusters.similarities(query.vector, items)])

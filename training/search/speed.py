@@ -1,6 +1,6 @@
 """Times `match` against `search`, and a query against an earlier release, and prints Markdown tables.
 
-The first arguments are those of `python -m training.search`. All times are CPU time, and nothing is learned.
+DATA and ENGLISH are as in `python -m training.search`. All times are CPU time, and nothing is learned.
 """
 
 import csv
@@ -19,12 +19,17 @@ import click
 import numpy as np
 
 import kerascomp
+from kerascomp.search.catalogue import read_catalogue
+from kerascomp.search.items import Items
 from training.recipes import print_table
-from training.search.systems import SETS, SearchSet
+from training.search.systems import SearchSet
+from training.speed.search import write_titles
 
-NAMES = ("jobs-de", "amazon-google", "banking")
+NAMES = ("amazon-google", "jobs-en")
+TITLES = 30_000  # generated, since the sets have too few items to be searched through clusters
+PASSES = ("empty caches", "words seen before")
 SHELVES = 10  # the filter keeps one item in so many
-QUERIES, TURNS = 300, 5
+QUERIES, TURNS = 150, 7
 
 # Runs under either version. For each line of options it answers all queries twice, one a call.
 _WORKER = """
@@ -45,54 +50,48 @@ for line in sys.stdin:
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("german")
 @click.argument("english")
-@click.option("--only", "names", type=click.Choice(NAMES), multiple=True, default=NAMES, help="A set.")
 @click.option("--rows", default=100_000, show_default=True, help="Of the file to match; 0 skips that.")
 @click.option(
     "--release",
-    nargs=3,
+    nargs=2,
     type=click.Path(exists=True, resolve_path=True),
-    metavar="CHECKOUT GERMAN ENGLISH",
-    help="The release's code, and models that it has made.",
+    metavar="CHECKOUT MODEL",
+    help="The release's code, and an English model that it has made. Both versions search with that.",
 )
-def main(
-    data: Path, names: tuple[str, ...], rows: int, release: tuple[str, ...] | None, **models: str
-) -> None:
-    sets = {name: SearchSet(data / name, kerascomp.load(models[SETS[name]])) for name in names}
-    if release:
-        checkout, theirs = release[0], {"german": release[1], "english": release[2]}
-        table: dict[str, dict[str, float]] = {}
-        for name, searched in sets.items():
-            table |= _queries(searched, models[SETS[name]], checkout, theirs[SETS[name]])
-        print_table(table)
-    if rows:
-        with tempfile.TemporaryDirectory() as scratch:
-            print_table({name: _files(sets[name], rows, Path(scratch, name)) for name in names})
+def main(data: Path, english: str, rows: int, release: tuple[str, str] | None) -> None:
+    embedder = kerascomp.load(english)
+    sets = {name: SearchSet(data / name, embedder) for name in NAMES}
+    with tempfile.TemporaryDirectory() as scratch:
+        if release:
+            table: dict[str, dict[str, float]] = {}
+            for name, searched in sets.items():
+                table |= _queries(name, searched.items, list(searched.expected), *release)
+            titles = Path(scratch, "titles.tsv")
+            queries = write_titles(titles, kerascomp.load(release[1]).words, TITLES)
+            table |= _queries(f"{TITLES:,} titles", Items.of(read_catalogue(titles)), queries, *release)
+            print_table(table)
+        if rows:
+            print_table({f"{rows:,} rows": _files(sets[NAMES[0]], rows, Path(scratch))})
 
 
-def _queries(searched: SearchSet, model: str, checkout: str, their_model: str) -> dict[str, dict[str, float]]:
+def _queries(name: str, items: Items, queries: list[str], checkout: str, model: str) -> dict[str, Any]:
     """The two versions take turns, so that a busy machine slows both alike."""
-    items, queries = searched.items, list(searched.expected)[:QUERIES]
+    queries = queries[:QUERIES]
     rows = [
         {"id": items.ids[owner], "text": text, "shelf": owner % SHELVES}
         for owner, text in zip(items.owners.tolist(), items.texts, strict=True)
     ]
     with (
-        _worker(checkout, their_model, [rows, {}, queries]) as theirs,
+        _worker(checkout, model, [rows, {}, queries]) as theirs,
         _worker(Path(kerascomp.__file__).parents[1], model, [rows, {"fields": "shelf"}, queries]) as ours,
     ):
         turns = [(theirs({}), ours({}), ours({"where": {"shelf": 0}})) for _ in range(TURNS)]
-    passes = zip(("empty caches", "words seen before"), np.median(turns, axis=0).T.tolist(), strict=True)
-    return {
-        f"{searched.folder.name}, {name}": {
-            "release, ms": released,
-            "now, ms": plain,
-            "ratio": plain / released,
-        }
-        | {"with a filter": filtered / released}
-        for name, (released, plain, filtered) in passes
-    }
+    table = {}
+    for caches, (old, new, filtered) in zip(PASSES, np.transpose(turns), strict=True):
+        columns = {"release, ms": old, "now, ms": new, "ratio": new / old, "with a filter": filtered / old}
+        table[f"{name}, {caches}"] = {column: float(np.median(each)) for column, each in columns.items()}
+    return table
 
 
 @contextmanager
@@ -112,7 +111,6 @@ def _worker(checkout: str | Path, model: str, task: Any) -> Iterator[Callable[[A
 
 def _files(searched: SearchSet, rows: int, folder: Path) -> dict[str, float]:
     """The set's queries are repeated until they fill the rows, each time with a new order number."""
-    folder.mkdir()
     model = folder / "model"
     texts = [f"A{row} {query}" for row, query in enumerate(islice(cycle(searched.expected), rows))]
     kerascomp.build_index(searched.embedder, searched.catalogue, learn=False).save(model)
