@@ -19,7 +19,7 @@ RIVALS = 20  # the first hits, which the signs are taken from
 CORRECTED = 0.99  # the confidence in the item that the user's pairs name most often
 _TEMPERATURE = 0.13  # a rival this far behind a one-word query's first hit counts 1/e
 _LEAST_RIVALRY = 0.003  # so that a lead counts only up to a point
-_DECAY = 10  # of the log-odds, for each unit of score behind the first hit
+_DECAY = 10  # of a later hit's log-probability, for each unit of score behind the first hit
 _PULL = 2.0  # of the default weights on those fitted to pairs: about what ten queries weigh
 _COMPARED = 200  # characters of a query and of a name
 _NUMBER = re.compile(r"\d+")
@@ -112,10 +112,12 @@ def signs(
 def confidences(weights: Sequence[float], first: Signs, scores: np.ndarray, k: int) -> list[float]:
     """Return the confidence of a query's first k hits, given the signs of the first and all scores."""
     listed = scores[: max(k, RIVALS)].tolist()
-    logit = sum(map(operator.mul, weights, first, strict=False)) - _DECAY * listed[0]
+    logit = sum(map(operator.mul, weights, first, strict=False))
     # Hits that tie for the first place, such as two products of one title, cannot all be the one.
-    most = 1 / listed[:RIVALS].count(listed[0])
-    return np.minimum(_sigmoid(logit + _DECAY * scores[:k]), most).round(4).tolist()
+    best = min((1 + math.tanh(logit / 2)) / 2, 1 / listed[:RIVALS].count(listed[0]))
+    rival = min(best, 1 - best)  # a later hit is seldom right unless the first is wrong
+    later = [round(rival * math.exp(_DECAY * (score - listed[0])), 4) for score in listed[1:k]]
+    return [round(best, 4), *later]
 
 
 def probabilities(weights: Sequence[float], many: np.ndarray) -> np.ndarray:

@@ -116,6 +116,12 @@ def test_the_confidence_tells_an_exact_name_from_nonsense_whatever_k_is(shop):
     assert shop.search("Heckenschere mit Akku", min_confidence=0.5) == exact[:1]
 
 
+def test_a_close_second_is_not_as_sure_as_an_exact_name(neighbours):
+    first, second = neighbours.search("New York", 2)
+    assert second.score == pytest.approx(first.score, abs=0.01)
+    assert first.confidence > 0.5 and second.confidence <= 1.0001 - first.confidence
+
+
 def test_two_items_of_one_name_share_the_confidence():
     twins = kerascomp.build_index("sample:de", {"1": "Haus", "2": "Haus", "3": "Auto"}, limit=2000)
     assert [hit.confidence for hit in twins.search("Haus", 2)] == [0.5, 0.5]
