@@ -39,13 +39,13 @@ class Signs(NamedTuple):
 
 # Printed by `python -m training.search.confidence`, which fits them on every third query of four sets.
 DEFAULT = Signs(
-    bias=-0.5,
-    lead=0.68,
-    dominance=-1.7,
-    spelling=0.8,
-    spelling_gap=1.0,
-    unexplained=-0.7,
-    numbers_differ=-1.3,
+    bias=0.027,
+    lead=0.684,
+    dominance=-2.075,
+    spelling=0.72,
+    spelling_gap=1.19,
+    unexplained=-0.586,
+    numbers_differ=-1.477,
 )
 
 
