@@ -1,5 +1,6 @@
 """The lookup rule: which of a table's words answers for a query."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -75,6 +76,12 @@ class Vocabulary:
         places = index.hashes.searchsorted(hashes)
         return np.where(index.hashes[places] == hashes, index.words[places], -1)
 
+    def find_key(self, key: str) -> int:
+        """Do what `find_keys` does, for one key and in a fraction of the time."""
+        index, hashed = self.index, _hash(key)
+        place = bisect_left(index.hashes.data, hashed)
+        return index.words.item(place) if index.hashes.item(place) == hashed else -1
+
     def fold(self, word: str) -> str:
         """Return the word's key, which is the same for every case and accent encoding."""
         return word.translate(self._translation)
@@ -139,5 +146,9 @@ class Vocabulary:
         return table
 
 
+def _hash(key: str) -> int:
+    return xxh3_64_intdigest(key.encode(errors="surrogatepass"))
+
+
 def _hashes(keys: Iterable[str]) -> np.ndarray:
-    return np.array([xxh3_64_intdigest(key.encode(errors="surrogatepass")) for key in keys], np.uint64)
+    return np.fromiter(map(_hash, keys), np.uint64)
