@@ -7,7 +7,7 @@ An expression is a word of several tokens that is kept whole.
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from itertools import compress
 from string import ascii_lowercase
@@ -101,27 +101,21 @@ class Expressions:
         keys = {key for word in words for key in spellings(fold(word))}
         return {key for key in keys if has_several_tokens(key) and key == " ".join(key.split())}
 
-    def in_table(self, keys: Sequence[str]) -> list[bool]:
-        """Return which of these folded words are expressions because the table has them."""
-        found = self._model.vocabulary.find_keys(keys).tolist()
-        return [
-            index >= 0 and self._is_expression(key, index) for key, index in zip(keys, found, strict=True)
-        ]
-
-    def _is_expression(self, key: str, index: int) -> bool:
-        """Whether a table's entry is a word, and no scrap of its corpus like `(see`, `Haupt-` or `it.`."""
-        if not has_several_tokens(key):
+    def in_table(self, key: str) -> bool:
+        """Whether the table has this expression's key, and not as a scrap like `(see`, `Haupt-` or `it.`."""
+        find = self._model.vocabulary.find_key
+        if (index := find(key)) < 0 or not has_several_tokens(key):
             return False
         kinds = kinds_of(key)
         if kinds[key[0] in ".#@"] not in WORD_KINDS or key[-1] in "-/,;: " or key.count(")") > key.count("("):
             return False
         ending = _BEFORE_ENDING.fullmatch(key)
         if ending and (ending[2] in ENDING_MARKS or ending[3] in self._endings):
-            return bool(self._model.vocabulary.find_keys([ending[1]])[0] < 0)
+            return find(ending[1]) < 0
         if kinds[-1] in WORD_KINDS or key[-1] in "+#":
             return True
         bare = key[: len(kinds.rstrip(POINT + OTHER + SPACE))]
-        return not 0 <= self._model.vocabulary.find_keys([bare])[0] < index
+        return not 0 <= find(bare) < index
 
 
 def has_several_tokens(key: str) -> bool:

@@ -1,10 +1,9 @@
 """Cuts a text into words. `layers.text.cutting` does the same in graphs."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Collection
 from functools import cached_property
-from itertools import compress
 
 from kerascomp.model import text_rules as rules
 from kerascomp.model.schema import Model
@@ -74,15 +73,16 @@ class Cutter:
 
     def _expression_end(self, text: str, edges: list[int], first: int) -> int:
         """Return the token after the longest expression that starts at `first`, or else the next token."""
-        start, ends = edges[first], edges[first + 2 : first + rules.MAX_TOKENS + 1]
-        blank = text.find(" ", start, ends[-1]) if ends else -1
-        in_chunk = len(ends) if blank < 0 else bisect_right(ends, blank)
-        may_cross = blank > start and self.opens_phrase(text[start:blank])
-        keys = [self._fold(text[start:end]) for end in (ends if may_cross else ends[:in_chunk])]
-        found = [place for place, key in enumerate(keys) if key in self._expressions.listed]
-        if in_chunk:
-            found += compress(range(in_chunk), self._expressions.in_table(keys[:in_chunk]))
-        return first + 2 + max(found, default=-1)
+        start, last = edges[first], min(first + rules.MAX_TOKENS, len(edges) - 1)
+        blank = text.find(" ", start, edges[last])
+        in_chunk = last if blank < 0 else bisect_left(edges, blank, first)
+        if blank < 0 or not self.opens_phrase(text[start:blank]):
+            last = in_chunk
+        for stop in range(last, first + 1, -1):
+            key = self._fold(text[start : edges[stop]])
+            if key in self._expressions.listed or (stop <= in_chunk and self._expressions.in_table(key)):
+                return stop
+        return first + 1
 
     def _is_ending(self, text: str, edges: list[int], token: int) -> bool:
         word = text[edges[token] : edges[token + 1]]

@@ -1,7 +1,6 @@
 """Cuts texts into words without string ops. `runtime.cutting` does the same in Python."""
 
 from collections.abc import Collection
-from itertools import compress
 from typing import Any, NamedTuple
 
 import keras
@@ -20,7 +19,8 @@ from kerascomp.model.schema import Model
 from kerascomp.model.text_rules import DIGIT, LETTER, POINT, SPACE, WORD_KINDS, Expressions
 from kerascomp.vectors.hashing import POWERS
 
-_PAIR = POWERS[rules.MAX_WORD]  # multiplies the second of two tokens' hashes, to make one of them
+# These multiply the hashes of an expression's second and third token, to make one hash of its opening.
+_SECOND, _THIRD = POWERS[rules.MAX_WORD], POWERS[2 * rules.MAX_WORD]
 
 
 class Words(NamedTuple):
@@ -67,7 +67,7 @@ class TextCutter(keras.layers.Layer):
         characters: The arguments of its `Characters`.
         cleaning: Those of the `Folding` that undoes typesetting.
         expressions: How many words of several tokens are kept whole.
-        openings: How many distinct pairs of tokens those start with.
+        openings: How many distinct openings those have: their first three tokens, or their only two.
         endings: How many common endings the table has.
     """
 
@@ -89,13 +89,13 @@ class TextCutter(keras.layers.Layer):
     @classmethod
     def from_model(cls, model: Model, endings: Collection[str]) -> TextCutter:
         """Make the layer for a model, whose table has these common endings."""
-        found, keys = (
-            Expressions(model, endings),
-            list(filter(rules.has_several_tokens, model.vocabulary.folded)),
+        found = Expressions(model, endings)
+        several = filter(rules.has_several_tokens, model.vocabulary.folded)
+        keys = [*sorted(found.listed), *filter(found.in_table, several)]
+        first, second, third = map(
+            key_hashes, zip(*((*rules.tokens_of(key), "")[:3] for key in keys), strict=True)
         )
-        keys = [*sorted(found.listed), *compress(keys, found.in_table(keys))]
-        firsts, seconds = zip(*(rules.tokens_of(key)[:2] for key in keys), strict=True)
-        openings = np.unique(key_hashes(firsts) + key_hashes(seconds) * _PAIR)
+        openings = np.unique(first + second * _SECOND + third * _THIRD)
         characters, cleaner = Characters.of(model.characters), Folding.of(cleaning())
         sizes = len(keys), len(openings), len(endings)
         layer = cls(characters.arguments, cleaner.arguments, *sizes)
@@ -127,8 +127,11 @@ class TextCutter(keras.layers.Layer):
         return branch(is_special, lambda: self._by_all_rules(self._cleaned(tokens)), lambda: plain)
 
     def _open_expressions(self, tokens: _Tokens) -> tf.Tensor:
-        """Return which tokens, but the last, may start an expression with the next one."""
-        return (self.openings(tokens.keys[:-1] + tokens.keys[1:] * _PAIR) >= 0) | tokens.any_irregular
+        """Return which tokens, but the last, may start an expression."""
+        keys = tf.pad(tokens.keys, [[0, 1]])
+        two = keys[:-2] + keys[1:-1] * _SECOND
+        found = self.openings(tf.stack([two, two + keys[2:] * _THIRD]))
+        return (tf.reduce_max(found, axis=0) >= 0) | tokens.any_irregular
 
     def _tokens(self, codes: tf.Tensor) -> _Tokens:
         rows = self.characters(codes)
