@@ -6,7 +6,6 @@ FOLDER gets `classifier.keras`, `serving/1`, `device`, and `labels.json`, which 
 """
 
 import argparse
-import csv
 import json
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 import kerascomp
+from kerascomp.io.rows import cell_text, read_rows
 from kerascomp.layers import TextEmbedding
 
 HELD_OUT = 0.2  # of the rows, where there is no test file
@@ -24,13 +24,13 @@ MIN_EXAMPLES = 15_000
 WORD_DROPOUT, TYPOS = 0.15, 0.4  # the shares of a copy's words that are left out, and mistyped
 
 
-def read(path: Path, text: str, label: str) -> list[tuple[str, str]]:
-    """Return the (text, label) rows of a UTF-8 file with a header: CSV, or TSV if its name says so."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t" if path.suffix == ".tsv" else ",")
-        if not {text, label} <= set(rows.fieldnames or ()):
-            sys.exit(f"{path}: has the columns {rows.fieldnames}; choose two with --text and --label")
-        return [(row[text], row[label]) for row in rows if row[text] and row[label]]
+def read(path: Path, text: str, label: str, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    """Return the texts and labels in two columns of a file: CSV, TSV, JSON or JSON Lines."""
+    rows = read_rows(path, [text, label], encoding, has_columns=True)
+    first, second = rows.column(text), rows.column(label)
+    pairs = [(row.number, cell_text(row.cells[first]), cell_text(row.cells[second])) for row in rows]
+    rows.note_left_out([pair[0] for pair in pairs if not all(pair[1:])], "without a text or a label")
+    return [pair[1:] for pair in pairs if all(pair[1:])]
 
 
 def filled_up(texts: list[str], targets: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -76,15 +76,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--test", type=Path, help="rows to score on; otherwise a fifth is held out")
     parser.add_argument("--text", default="text", metavar="COLUMN")
     parser.add_argument("--label", default="label", metavar="COLUMN")
+    parser.add_argument("--encoding", default="utf-8", help="that of the files of rows")
     parser.add_argument("--limit", type=int, help="keep only so many of the model's words")
     options = parser.parse_args(arguments)
     if options.folder.exists():
         sys.exit(f"{options.folder}: already exists")
 
     keras.utils.set_random_seed(0)
-    rows = read(options.train, options.text, options.label)
+    rows = read(options.train, options.text, options.label, options.encoding)
     if options.test:
-        held_out = read(options.test, options.text, options.label)
+        held_out = read(options.test, options.text, options.label, options.encoding)
     else:
         np.random.default_rng(0).shuffle(rows)
         count = round(HELD_OUT * len(rows))
@@ -107,4 +108,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except kerascomp.KerascompError as error:
+        sys.exit(str(error))
