@@ -34,7 +34,7 @@ def test_reading_peaks_below_one_and_a_half_tables(tmp_path):
 
 def test_the_benchmark_prints_the_peers_time_over_ours(complete_folder):
     result = CliRunner().invoke(main, [str(complete_folder), "--only", "ranks", "--size", "small"])
-    ((ours, theirs, ratio),) = re.findall(r"(\S+) ms .* (\S+) ms +(\S+)×  \(CPU", result.output)
+    ((ours, theirs, ratio),) = re.findall(r"(\S+) ms .* (\S+) ms +(\S+)×  \(clock", result.output)
     assert float(ratio) == pytest.approx(float(theirs) / float(ours), rel=0.01)
 
 
@@ -45,13 +45,7 @@ def test_every_group_of_the_folder_can_be_chosen():
 
 def test_a_row_says_whether_it_meets_its_target():
     slow, fast = Cost(3, 8, 0), Cost(1, 2, 0)
-    assert bench.versus("work", "peer", fast, slow, 3).split()[-5:] == [
-        "3.000×",
-        "(CPU",
-        "4.000×)",
-        "meets",
-        "3×",
-    ]
+    assert bench.versus("work", "peer", fast, slow, 4).endswith(" 4.000×  (clock   3.000×)  meets 4×")
     assert bench.versus("work", "peer", slow, fast, 0.5).endswith("MISSES 0.5×")
 
 

@@ -102,12 +102,13 @@ def joined_nouns(words: list[str], count: int) -> dict[str, tuple[int, int]]:
 
 
 def versus(work: str, peer: str, ours: Cost, theirs: Cost, target: float | None) -> str:
-    ratio = theirs.seconds / ours.seconds
-    times = [f"{1000 * cost.seconds:10.3f} ms" for cost in (ours, theirs)]
+    """Compare CPU times, which other work on the machine hardly changes, and add the ratio by the clock."""
+    ratio = theirs.cpu_seconds / ours.cpu_seconds
+    times = [f"{1000 * cost.cpu_seconds:10.3f} ms" for cost in (ours, theirs)]
     verdict = f"{'meets' if ratio >= target else 'MISSES'} {target}×" if target else ""
     return (
         f"{work:<60} {times[0]}   {peer:<24} {times[1]} {ratio:8.3f}×"
-        f"  (CPU {theirs.cpu_seconds / ours.cpu_seconds:7.3f}×)  {verdict}"
+        f"  (clock {theirs.seconds / ours.seconds:7.3f}×)  {verdict}"
     )
 
 
