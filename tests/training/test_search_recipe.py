@@ -2,6 +2,7 @@ import re
 
 from click.testing import CliRunner
 
+from training.search import confidence
 from training.search.__main__ import main
 from training.search.systems import letter_grams
 
@@ -19,3 +20,14 @@ def test_the_recipe_reports_the_queries_that_settings_were_not_chosen_on(tmp_pat
     test, dev = (CliRunner().invoke(main, [*arguments, *part]).output for part in ([], ["--part", "dev"]))
     assert "| BM25, stems | 0.500 |" in test and "| search | 1.000 |" in test
     assert re.search(r"\| search − the better BM25 \| 0.500 ", test) and "| search | 0.000 |" in dev
+
+
+def test_the_confidence_is_fitted_on_dev_queries_alone():
+    # The sign speaks for the first hit on dev queries, and against it on twice as many others.
+    answers = [
+        confidence.Answer(place, [1, place % 2], [0.9], [bool(place % 2) == (place % 3 == 0)])
+        for place in range(60)
+    ]
+    weights = confidence._fit([answers])
+    assert weights[1] > 0
+    assert confidence._hits(answers[1::3], weights, 0, 1).scores()["auc"] == 0
