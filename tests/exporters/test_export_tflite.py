@@ -7,6 +7,8 @@ import kerascomp
 from kerascomp.exporters import tflite_caller
 from kerascomp.exporters.tflite import CompiledCaller
 from kerascomp.exporters.tflite_caller import Caller
+from kerascomp.graphs.signatures import round_to_int8
+from kerascomp.layers import WordVectors
 from kerascomp.model.schema import SOURCES
 from kerascomp.vectors.hashing import MAX_WORD_LENGTH, code_points
 from tests.export_cases import (
@@ -105,18 +107,19 @@ def test_the_caller_and_the_example_search_a_catalogue(model, exported, tmp_path
     ]
 
 
-def test_int8_applies_to_a_narrow_table_which_may_have_the_empty_word(tmp_path):
-    table = kerascomp.load((["", "[UNK]", "sofa"], np.array([[1, 1], [1, 0], [127, 50.4]])))
-    caller = Caller(table.export("tflite", tmp_path, int8=True) / "model.tflite")
-    vectors, sources = caller.embed(["", "sofa"])
-    assert (vectors.tolist(), sources) == ([[0, 0], [127, 50]], ["missing", "known"])
+def test_int8_applies_to_a_narrow_table():
+    layer = WordVectors.from_model(kerascomp.load((["sofa"], np.array([[127, 50.4]]))).model)
+    round_to_int8(layer)
+    assert layer(code_points(["sofa"]))["vectors"].numpy().tolist() == [[127, 50]]
 
 
 def test_int8_keeps_rows_of_any_length_in_under_a_third_of_the_room(tmp_path):
     random = np.random.default_rng(0)
     vectors = random.normal(size=(15_000, 300)) * np.geomspace(1e-3, 1e3, 15_000)[:, None]
     vectors[1] = 0
-    table = kerascomp.load(([f"w{index}" for index in range(15_000)], vectors))
+    table = kerascomp.load(([*(f"w{index}" for index in range(14_999)), ""], vectors))
     small = table.export("tflite", tmp_path, int8=True) / "model.tflite"
-    assert_close_in_int8(Caller(small).embed(table.words)[0], vectors)
+    found, sources = Caller(small).embed(table.words)
+    assert_close_in_int8(found[:-1], vectors[:-1])
+    assert (sources[-1], found[-1].any()) == ("missing", False)  # the empty word is padding
     assert small.stat().st_size <= vectors.astype(np.float32).nbytes / 3
