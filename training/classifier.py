@@ -64,7 +64,7 @@ def stock_keras(texts: list[str], targets: np.ndarray) -> Predict:
 
 def letter_tf_idf(texts: list[str], targets: np.ndarray) -> Predict:
     letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    return make_pipeline(letters, LogisticRegression(C=100)).fit(texts, targets).predict_proba
+    return make_pipeline(letters, LogisticRegression(alpha=0.01)).fit(texts, targets).predict_proba
 
 
 @click.command(help=__doc__)
