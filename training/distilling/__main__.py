@@ -1,8 +1,8 @@
 """Distils tables from two teachers, scores them beside the teachers and model2vec, and prints Markdown.
 
-DATA has sentences/stsb-*.csv, similarity/SimLex-999.txt and search/, as the manual describes them. GERMAN
-and ENGLISH are models from `kerascomp compose --case frequent`. Models and scores are kept in RESULTS, so
-a run can be resumed. It needs: pip install '.[teacher]' 'model2vec[distill]'
+DATA has sentences/stsb-*.csv, similarity/SimLex-999.txt, compounds/, typos/ and search/, as the manual
+describes them. GERMAN and ENGLISH are models from `kerascomp compose --case frequent`. Models and scores are
+kept in RESULTS, so a run can be resumed. It needs: pip install '.[teacher]' 'model2vec[distill]'
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +18,7 @@ from kerascomp.evaluation.benchmark_files import read_similarity
 from kerascomp.evaluation.similarity import Embed, score_similarity
 from training.distilling.models import MINILM, MULTILINGUAL, Models
 from training.distilling.sets import SearchSet, dictionary_sentences, sts_score
+from training.distilling.words import word_scores
 from training.recipes import cached, print_table
 from training.search.systems import PARTS
 
@@ -138,11 +139,17 @@ def job_titles(bench: Bench, german: str, name: str) -> None:
     print_table({system: bench.mrr(system, [name], rank) for system, rank in systems.items()})
 
 
+def two_languages(bench: Bench) -> None:
+    for language, alone in {"de": bench.multilingual("de"), "en": bench.english()}.items():
+        models = {language: alone, "de and en": bench.multilingual("de", "en")}
+        print_table(word_scores(models, language, bench.data))
+
+
 def _by_vectors(make: Callable[[], Embed], data: SearchSet) -> list[float]:
     return data.by_vectors(make())
 
 
-TABLES = ("english", "search", "later-jobs", "german", "jobs-de", "jobs-sv", "jobs-de-en")
+TABLES = ("english", "search", "later-jobs", "german", "jobs-de", "jobs-sv", "jobs-de-en", "words")
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -171,6 +178,7 @@ def main(
         "search": partial(english_search, bench, english),
         "later-jobs": partial(later_jobs, bench),
         "german": partial(german_sentences, bench, german, dictionary),
+        "words": partial(two_languages, bench),
     }
     for name in only:
         tables.get(name, partial(job_titles, bench, german, name))()
