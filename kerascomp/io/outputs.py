@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kerascomp.errors import KerascompError
@@ -34,6 +34,8 @@ def check_output(path: str | Path, *, overwrite: bool, inputs: Iterable[str | Pa
     """
     target = Path(os.path.realpath(path))
     with _reporting(path):
+        with suppress(FileNotFoundError):
+            target.stat()  # unlike `exists`, this reports a name that is too long
         if target.exists():
             for source in (*filter(None, inputs), *recorded_inputs()):
                 real = real_path(source)
