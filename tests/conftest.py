@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 from importlib import import_module
@@ -14,6 +15,14 @@ from kerascomp.runtime.engines import convert_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def short_collections():
+    """Keras often collects garbage, which takes seconds if it must go through all that earlier tests left."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

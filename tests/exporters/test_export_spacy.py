@@ -124,16 +124,19 @@ def note(doc):
     doc.user_data["vectors"] = numpy.array([token.vector for token in doc])
     return doc
 
-nlp = spacy.load(sys.argv[1])
-assert nlp("Küchensofa")[0].has_vector
-nlp.add_pipe("note")
-docs = list(nlp.pipe([sys.argv[2]] * 4, n_process=2, batch_size=1))
-assert not {"tensorflow", "keras"} & set(sys.modules)
-numpy.save(sys.argv[3], [[doc.user_data["vectors"], [token.vector for token in doc]] for doc in docs])
+if __name__ == "__main__":
+    nlp = spacy.load(sys.argv[1])
+    assert nlp("Küchensofa")[0].has_vector
+    nlp.add_pipe("note")
+    docs = list(nlp.pipe([sys.argv[2]] * 4, n_process=2, batch_size=1))
+    assert not {"tensorflow", "keras"} & set(sys.modules)
+    vectors = [[doc.user_data["vectors"], [token.vector for token in doc]] for doc in docs]
+    numpy.save(sys.argv[3], vectors)
 """
 
 
 def test_spacy_alone_finds_it_and_runs_it_in_several_processes(folder, complete, tmp_path):
-    subprocess.run([sys.executable, "-c", _WORKERS, folder, TEXT, tmp_path / "out"], check=True, timeout=300)
+    (script := tmp_path / "workers.py").write_text(_WORKERS, "utf-8")  # each worker imports it anew
+    subprocess.run([sys.executable, script, folder, TEXT, tmp_path / "out"], check=True, timeout=300)
     expected = np.broadcast_to(complete.embed(WORDS), (4, 2, len(WORDS), 300))
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), expected, atol=1e-4)
