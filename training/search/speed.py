@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import cycle, islice
+from itertools import batched, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,24 +27,24 @@ from training.speed.search import write_titles
 
 NAMES = ("amazon-google", "jobs-en")
 TITLES = 30_000  # generated, since the sets have too few items to be searched through clusters
-PASSES = ("empty caches", "words seen before")
 SHELVES = 10  # the filter keeps one item in so many
-QUERIES, TURNS = 150, 7
+QUERIES, TURN = 300, 10  # in all, and before the other version's turn
+REPEATS = 5  # of the queries, once their words are in the caches
 
-# Runs under either version. For each line of options it answers all queries twice, one a call.
+# Runs under either version, and times each line's queries, one a call. A filter gets caches of its own.
 _WORKER = """
 import json, sys, time, kerascomp
-rows, options, queries = json.loads(input())
+rows, options = json.loads(input())
 model = kerascomp.build_index(sys.argv[1], rows, learn=False, **options).model
-for line in sys.stdin:
-    embedder, options = kerascomp.Embedder(model), json.loads(line)
+embedders = [kerascomp.Embedder(model) for _ in range(2)]
+for embedder in embedders:
     embedder.search("Gartenkühlschrankdeckel qwertzuiop")
-    for _ in range(2):
-        start = time.process_time()
-        for query in queries:
-            embedder.search(query, **options)
-        print(1000 * (time.process_time() - start) / len(queries), end=" ")
-    print(flush=True)
+for line in sys.stdin:
+    queries, options = json.loads(line)
+    start = time.process_time()
+    for query in queries:
+        embedders[bool(options)].search(query, **options)
+    print(1000 * (time.process_time() - start) / len(queries), flush=True)
 """
 
 
@@ -77,33 +77,40 @@ def main(data: Path, english: str, rows: int, release: tuple[str, str] | None) -
 
 def _queries(name: str, items: Items, queries: list[str], checkout: str, model: str) -> dict[str, Any]:
     """The two versions take turns, so that a busy machine slows both alike."""
-    queries = queries[:QUERIES]
+    turns = list(batched(queries[:QUERIES], TURN, strict=False))
     rows = [
         {"id": items.ids[owner], "text": text, "shelf": owner % SHELVES}
         for owner, text in zip(items.owners.tolist(), items.texts, strict=True)
     ]
     with (
-        _worker(checkout, model, [rows, {}, queries]) as theirs,
-        _worker(Path(kerascomp.__file__).parents[1], model, [rows, {"fields": "shelf"}, queries]) as ours,
+        _worker(checkout, model, [rows, {}]) as theirs,
+        _worker(Path(kerascomp.__file__).parents[1], model, [rows, {"fields": "shelf"}]) as ours,
     ):
-        turns = [(theirs({}), ours({}), ours({"where": {"shelf": 0}})) for _ in range(TURNS)]
+        times = [
+            (theirs([turn, {}]), ours([turn, {}]), ours([turn, {"where": {"shelf": 0}}]))
+            for turn in turns * (1 + REPEATS)
+        ]
     table = {}
-    for caches, (old, new, filtered) in zip(PASSES, np.transpose(turns), strict=True):
+    for caches, part in {
+        "empty caches": times[: len(turns)],
+        "words seen before": times[len(turns) :],
+    }.items():
+        old, new, filtered = np.mean(part, axis=0).tolist()
         columns = {"release, ms": old, "now, ms": new, "ratio": new / old, "with a filter": filtered / old}
-        table[f"{name}, {caches}"] = {column: float(np.median(each)) for column, each in columns.items()}
+        table[f"{name}, {caches}"] = columns
     return table
 
 
 @contextmanager
-def _worker(checkout: str | Path, model: str, task: Any) -> Iterator[Callable[[Any], list[float]]]:
+def _worker(checkout: str | Path, model: str, task: Any) -> Iterator[Callable[[Any], float]]:
     command, pipe = [sys.executable, "-P", "-c", _WORKER, model], subprocess.PIPE
     environment = os.environ | {"PYTHONPATH": str(checkout)}
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, text=True) as process:
 
-        def milliseconds(options: Any) -> list[float]:
+        def milliseconds(turn: Any) -> float:
             assert process.stdout
-            print(json.dumps(options), file=process.stdin, flush=True)
-            return list(map(float, process.stdout.readline().split()))
+            print(json.dumps(turn), file=process.stdin, flush=True)
+            return float(process.stdout.readline())
 
         print(json.dumps(task), file=process.stdin, flush=True)
         yield milliseconds
