@@ -83,7 +83,7 @@ class Rows(keras.layers.Layer):
         """Copy rows [count, width] in, a block at a time to save memory, and return the layer."""
         if isinstance(rows, Quantised):
             for weight in self.weights:
-                delattr(self, weight.name)
+                self._remove(weight.name)
             for name, values in rows.arrays().items():
                 setattr(self, name, self._add_fixed(name, values))
             self.stages = rows.stages
@@ -99,7 +99,7 @@ class Rows(keras.layers.Layer):
         if self.is_quantised:
             return
         codes, scales = to_int8(self.rows.numpy())
-        del self.rows
+        self._remove("rows")
         self.rows = self._add_fixed("rows", codes)
         self.scales = self._add_fixed("scales", scales)
 
@@ -107,13 +107,18 @@ class Rows(keras.layers.Layer):
     def holding(self, rows: np.ndarray) -> Iterator[None]:
         """Hold other rows, of any number, within this block."""
         own = self.rows
-        del self.rows
+        self._remove("rows")
         self.rows = self._add_fixed("rows", rows)
         try:
             yield
         finally:
-            del self.rows
+            self._remove("rows")
             self.rows = own
+
+    def _remove(self, name: str) -> None:
+        """Delete a weight as `del` does, but without Keras' garbage collection, which can take seconds."""
+        self._untrack_variable(getattr(self, name))
+        super(keras.layers.Layer, self).__delattr__(name)
 
     def _add_fixed(self, name: str, values: np.ndarray) -> keras.Variable:
         self._tracker.unlock()  # as Keras' own layers do to quantise
