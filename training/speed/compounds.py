@@ -26,7 +26,8 @@ def measure(bench: Bench, size: Size) -> Lines:
         ("Python", bench.cold_embed),
         ("SavedModel", lambda: open_savedmodel(bench.exported("large", "savedmodel"))),
     ):
-        require(make_embed()(words[:batch]).any(axis=1).mean() > 0.8, "whether the compounds have vectors")
+        # This also brings the mapped weights into memory, where CharSplit's are.
+        require(make_embed()(words).any(axis=1).mean() > 0.8, "whether the compounds have vectors")
         ours = typical_cost(partial(_in_batches, words=words, batch=batch), make_embed)
         work = f"{len(words):,} unknown compounds, {batch:,} at a time, {name}"
         yield versus(work, "CharSplit and averaging", ours, theirs, 2)
