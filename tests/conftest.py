@@ -110,3 +110,7 @@ def command(capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+def pytest_unconfigure():
+    gc.unfreeze()

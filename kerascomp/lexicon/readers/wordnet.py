@@ -77,18 +77,18 @@ def read_glosses() -> list[str]:
 
 def _read[Result](extract: Callable[[_Reader], Result], last_advice: str) -> Result:
     """Extract from the first copy that NLTK accepts. If there is none, NLTK downloads its own."""
-    cause = "is not installed"
+    cause, fault = "is not installed", None
     for find in _copies():
         try:
             with warnings.catch_warnings(action="ignore"):  # that other languages are unavailable
                 return extract(_Reader(find(), None))
         except Exception as error:  # NLTK refuses linked files, and fails on damaged ones in many ways
             if type(error) is not LookupError:
-                cause = "is damaged, or made of links, which NLTK does not follow,"
+                cause, fault = "is damaged, or made of links, which NLTK does not follow,", error
     raise KerascompError(
         f"WordNet {cause} and could not be downloaded: run `apt-get install wordnet-base` or `python -m"
         f" nltk.downloader -f wordnet`, {last_advice}"
-    )
+    ) from fault
 
 
 def _copies() -> Iterator[Callable[[], PathPointer]]:
