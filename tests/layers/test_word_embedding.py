@@ -36,19 +36,20 @@ def test_padding_is_masked(ragged):
 def test_a_trainable_layer_learns_and_keeps_what_it_learned(complete, tmp_path):
     model = averaging(WordEmbedding.from_model(complete.model, trainable=True), ragged=True)
     batch, targets = tf.ragged.constant(TOKENS), np.ones((2, 300))
-    before = complete.embed(["Tisch", "Gartensofa", "Regen"])
+    watched = ["Tisch", "Ledertisch", "Regen"]  # a trained word, a compound of it, and neither
+    before = complete.embed(watched)
     model.compile(SparseAdam(0.01), "mse")
     losses = model.fit(batch, targets, epochs=3, verbose=0).history["loss"]
     assert losses[2] < losses[1] < losses[0]
 
     model.save(tmp_path / "m.keras")
     layer = keras.saving.load_model(tmp_path / "m.keras", safe_mode=True).layers[1]
-    words = tf.constant(["Tisch", "Gartensofa", "Regen"])
+    words = tf.constant(watched)
     assert layer.trainable_weights
     assert not any(weight.trainable for weight in layer.word_vectors.unknown.weights)
     assert_close(layer(words), model.layers[1](words).numpy())
     assert (np.abs(layer(words) - before).max(axis=1) > 1e-4).tolist() == [True, True, False]
-    assert_close(complete.embed(["Tisch", "Gartensofa", "Regen"]), before)
+    assert_close(complete.embed(watched), before)
 
 
 @pytest.mark.parametrize("texts", [["Haus und Auto", "Tisch", "---"], ["---", "", "!"]])
