@@ -37,6 +37,15 @@ def with_every_step(words, vectors, grams):
     return kerascomp.build_index(model, CATALOGUE)
 
 
+def save_with_answers(models, folder, ask):
+    expected = {}
+    for name, model in models.items():
+        model.save(folder / name, overwrite=True)
+        (folder / name / "report.html").unlink()
+        expected[name] = ask(kerascomp.load(folder / name))
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
 def main():
     small = kerascomp.load(HERE.parent / "format_1/model").model.table
     large = kerascomp.load("sample:de", limit=6000).model.table
@@ -44,12 +53,7 @@ def main():
         "model": with_every_step(small.words, small.vectors, 500),
         "shrunk": kerascomp.shrink(with_every_step(large.words, large.vectors[:, :32], 20_000), "2.2MB"),
     }
-    expected = {}
-    for name, model in models.items():
-        model.save(HERE / name, overwrite=True)
-        (HERE / name / "report.html").unlink()
-        expected[name] = answers(kerascomp.load(HERE / name))
-    (HERE / "expected.json").write_text(json.dumps(expected) + "\n")
+    save_with_answers(models, HERE, answers)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ Users have folders of format 3, so do not run this again to make a test pass: ma
 The vectors are cut from the German sample, whose credit is in kerascomp/vectors/data.
 """
 
-import json
 from pathlib import Path
 
 import keras
@@ -12,7 +11,7 @@ import keras
 import kerascomp
 from kerascomp.layers import TextEmbedding
 from tests.distilling import LetterTeacher
-from tests.format_2.make import CATALOGUE, TEXTS, answers, with_every_step
+from tests.format_2.make import CATALOGUE, TEXTS, answers, save_with_answers, with_every_step
 
 HERE = Path(__file__).parent
 ROWS = [
@@ -42,12 +41,7 @@ def main():
         ),
         "distilled": indexed(kerascomp.train_retrofitter(adapted, lexicons=broad, epochs=1, hidden=8)),
     }
-    expected = {}
-    for name, model in models.items():
-        model.save(HERE / name, overwrite=True)
-        (HERE / name / "report.html").unlink()
-        expected[name] = all_answers(kerascomp.load(HERE / name))
-    (HERE / "expected.json").write_text(json.dumps(expected) + "\n")
+    save_with_answers(models, HERE, all_answers)
     layer = TextEmbedding.from_model(models["distilled"].model)
     keras.Sequential([keras.Input((), dtype="string"), layer]).save(HERE / "distilled.keras")
 
