@@ -105,7 +105,8 @@ def _columns(rows: Rows, query: str | None, id_: str | None) -> tuple[int, int, 
     queries = [rows.column(query)] if query else rows.find(["matchquery"]) or rows.find(QUERY_NAMES)
     asking = rows.only(queries, "the query", "call it `query`, or name it with --pairs-query")
     # An id is surer than a title beside it, except that an `id` before the query may only number the rows.
-    ids = [] if rows.find(["id"]) and rows.find(["id"])[0] < asking else rows.find(ID_NAMES)
+    plain_ids = rows.find(["id"])
+    ids = [] if plain_ids and plain_ids[0] < asking else rows.find(ID_NAMES)
     items = rows.find(["matchid"]) or ids or rows.find(ID_NAMES + _ITEM_NAMES) or rows.find(["text"])
     items = [rows.column(id_)] if id_ else [place for place in items if place != asking]
     answering = rows.only(items, "the item", "keep one `id` or `item`, or name it with --pairs-id")
