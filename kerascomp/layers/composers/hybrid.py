@@ -6,6 +6,7 @@ from kerascomp.layers.composers.base import Composer, Parts, register
 from kerascomp.layers.composers.masks import Masked
 from kerascomp.layers.composers.spelling import UNSEEN, Spelling, pool_size
 from kerascomp.layers.core.directions import unit
+from kerascomp.layers.core.weights import add_fixed
 
 CLUES, _IS_COMPOUND = 5, 1  # their number, and the place of one
 
@@ -53,9 +54,8 @@ class Hybrid(Composer):
         sizes = {name: getattr(self, name) for name in ("dimension", "modifiers", "heads", "paper")}
         self.network = MaskNetwork(**sizes, **{name: self.options[name] for name in MaskNetwork.OPTIONS})
         self.letters = Spelling(**sizes, grams=self.options["grams"])
-        fixed = {"initializer": "zeros", "trainable": False}
-        self.gate = self.add_weight(name="gate", shape=(CLUES, 1), **fixed)
-        self.origin = self.add_weight(name="origin", shape=(self.dimension,), **fixed)
+        self.gate = add_fixed(self, "gate", CLUES, 1)
+        self.origin = add_fixed(self, "origin", self.dimension)
 
     def evidence(self, parts: Parts, training: bool = False) -> list[tf.Tensor]:
         """Return the two estimates at length 1, and the clues [n, CLUES] to which of them is better."""

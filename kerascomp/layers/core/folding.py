@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths
+from kerascomp.layers.core.weights import add_fixed
 from kerascomp.vectors.hashing import code_points
 
 _COMMON = 0x600  # code points that have a row each; later ones have one only if they change
@@ -31,9 +32,7 @@ class Folding(keras.layers.Layer):
     def __init__(self, count: int, width: int, rare: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.count, self.width, self.rare = count, width, rare
-        self.table = self.add_weight(
-            name="table", shape=(count, width), dtype="int32", initializer="zeros", trainable=False
-        )
+        self.table = add_fixed(self, "table", count, width, dtype="int32")
         self.rare_rows = HashIndex(rare) if rare else None
         self.built = True
 

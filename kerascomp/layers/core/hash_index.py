@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerascomp.layers.core.weights import add_fixed
 from kerascomp.model.hash_table import CHOICES, HashTable, slot_count
 
 
@@ -25,10 +26,9 @@ class HashIndex(keras.layers.Layer):
     def __init__(self, count: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.count, self.size = count, slot_count(count)
-        fixed = {"initializer": "zeros", "trainable": False}
-        self.multipliers = self.add_weight(name="multipliers", shape=(CHOICES, 1), dtype="int64", **fixed)
-        self.hashes = self.add_weight(name="hashes", shape=(self.size,), dtype="int64", **fixed)
-        self.values = self.add_weight(name="values", shape=(self.size + 1,), dtype="int32", **fixed)
+        self.multipliers = add_fixed(self, "multipliers", CHOICES, 1, dtype="int64")
+        self.hashes = add_fixed(self, "hashes", self.size, dtype="int64")
+        self.values = add_fixed(self, "values", self.size + 1, dtype="int32")
         self.built = True
 
     def fill(self, hashes: np.ndarray, values: np.ndarray | None = None) -> HashIndex:

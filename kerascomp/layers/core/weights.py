@@ -10,11 +10,9 @@ from kerascomp.layers.core.rows import Rows
 from kerascomp.vectors.quantised import Quantised
 
 
-def add_fixed(
-    layer: keras.layers.Layer, name: str, shape: list[int], dtype: str = "float32"
-) -> keras.Variable:
+def add_fixed(layer: keras.layers.Layer, name: str, *shape: int, dtype: str = "float32") -> keras.Variable:
     """Give a layer a weight of zeros that is never trained."""
-    return layer.add_weight(name=name, shape=tuple(shape), dtype=dtype, initializer="zeros", trainable=False)
+    return layer.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False)
 
 
 def _layers(layer: keras.layers.Layer, prefix: str = "") -> Iterator[tuple[str, keras.layers.Layer]]:

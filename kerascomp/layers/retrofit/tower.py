@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from kerascomp.layers.core.directions import unit
+from kerascomp.layers.core.weights import add_fixed
 
 
 @keras.saving.register_keras_serializable(package="kerascomp")
@@ -45,7 +46,7 @@ class Tower(keras.layers.Layer):
         super().__init__(**{"dtype": "float32"} | kwargs)  # half precision underflows in `unit`
         self.dimension, self.hidden, self.depth, self.activation = dimension, hidden, depth, activation
         self.residual, self.dropout, self.l2 = residual, dropout, l2
-        self.centre = self.add_weight(name="centre", shape=(dimension,), initializer="zeros", trainable=False)
+        self.centre = add_fixed(self, "centre", dimension)
         widths = [dimension] + [hidden] * depth
         self.stack = [self._dense(width, hidden, activation=activation) for width in widths[:-1]]
         start = "zeros" if residual else "glorot_uniform"

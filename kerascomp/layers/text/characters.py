@@ -33,12 +33,12 @@ class Characters(keras.layers.Layer):
     def __init__(self, rows: int, pages: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.arguments = {"rows": rows, "pages": pages}
-        self.page_shifts = add_fixed(self, "page_shifts", [_PAGES], "int32")
-        self.pages = add_fixed(self, "pages", [pages * _PAGE], "int32")
-        self.kinds = add_fixed(self, "kinds", [rows], "int32")
-        self.irregular = add_fixed(self, "irregular", [rows], "int32")
-        self.sizes = add_fixed(self, "sizes", [rows, 2], "int32")  # as written, and folded
-        self.shifts = add_fixed(self, "shifts", [rows, 2], "int64")  # either hash less the code point
+        self.page_shifts = add_fixed(self, "page_shifts", _PAGES, dtype="int32")
+        self.pages = add_fixed(self, "pages", pages * _PAGE, dtype="int32")
+        self.kinds = add_fixed(self, "kinds", rows, dtype="int32")
+        self.irregular = add_fixed(self, "irregular", rows, dtype="int32")
+        self.sizes = add_fixed(self, "sizes", rows, 2, dtype="int32")  # as written, and folded
+        self.shifts = add_fixed(self, "shifts", rows, 2, dtype="int64")  # either hash less the code point
         self.built = True
 
     @classmethod

@@ -33,16 +33,14 @@ class TextPooling(keras.layers.Layer):
     def __init__(self, dimension: int, rows: int | None, factors: int, has_map: bool, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.arguments = {"dimension": dimension, "rows": rows, "factors": factors, "has_map": has_map}
-        self.whitens, square = rows is not None, [dimension, dimension]
+        self.whitens = rows is not None
         self.places = HashIndex(factors)
-        self.factors = add_fixed(self, "factors", [factors + 1])  # the first is that of all other words
-        self.map = add_fixed(self, "map", square) if has_map else None
+        self.factors = add_fixed(self, "factors", factors + 1)  # the first is that of all other words
+        self.map = add_fixed(self, "map", dimension, dimension) if has_map else None
         if rows is not None:
-            self.mean, self.whitening = (
-                add_fixed(self, "mean", [1, dimension]),
-                add_fixed(self, "whitening", square),
-            )
-            self.scales = add_fixed(self, "scales", [rows + 1, 2])  # the first is that of row -1
+            self.mean = add_fixed(self, "mean", 1, dimension)
+            self.whitening = add_fixed(self, "whitening", dimension, dimension)
+            self.scales = add_fixed(self, "scales", rows + 1, 2)  # the first is that of row -1
         self.built = True
 
     @classmethod
@@ -58,8 +56,7 @@ class TextPooling(keras.layers.Layer):
         if rows is not None:
             layer.mean.assign(np.array(arrays["mean"][None]))
             layer.whitening.assign(np.array(arrays["whitening"]))
-            blocks = (table.take(slice(start, min(start + _BLOCK, rows))) for start in range(0, rows, _BLOCK))
-            scales = [layer.scales_of(tf.constant(block)) for block in blocks]
+            scales = [layer.scales_of(tf.constant(block)) for _, block in table.blocks(_BLOCK)]
             layer.scales.assign(tf.concat([tf.zeros([1, 2]), *scales], axis=0))
         return layer
 

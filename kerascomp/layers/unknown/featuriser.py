@@ -9,6 +9,7 @@ from kerascomp.layers.composers.base import Composer, Parts
 from kerascomp.layers.composers.spelling import PADDING, UNSEEN
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths
+from kerascomp.layers.core.weights import add_fixed
 from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.layers.unknown.scaling import Scaling, length_features
 
@@ -32,9 +33,8 @@ class Featuriser(keras.layers.Layer):
         self.spells = "grams" in settings
         if self.spells:
             self.gram_ids = HashIndex(settings["grams"])
-        fixed = {"initializer": "zeros", "trainable": False}
-        self.rows_of = self.add_weight(name="rows_of", shape=(settings["words"],), dtype="int32", **fixed)
-        self.capitals = self.add_weight(name="capitals", shape=(settings["rows"],), dtype="int8", **fixed)
+        self.rows_of = add_fixed(self, "rows_of", settings["words"], dtype="int32")
+        self.capitals = add_fixed(self, "capitals", settings["rows"], dtype="int8")
         self.built = True
 
     def to_rows(self, words: tf.Tensor) -> tf.Tensor:

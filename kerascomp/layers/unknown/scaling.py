@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from kerascomp.layers.core.directions import unit
 from kerascomp.layers.core.shapes import column
+from kerascomp.layers.core.weights import add_fixed
 
 LENGTH_FEATURES = 6
 
@@ -21,11 +22,9 @@ class Scaling(keras.layers.Layer):
         self.features = self.add_weight(
             name="features", shape=(dimension,), initializer="ones", trainable=False
         )
-        self.mean = self.add_weight(name="mean", shape=(dimension,), initializer="zeros", trainable=False)
+        self.mean = add_fixed(self, "mean", dimension)
         self.spread = self.add_weight(name="spread", shape=(), initializer="ones", trainable=False)
-        self.length = self.add_weight(
-            name="length", shape=(LENGTH_FEATURES, 1), initializer="zeros", trainable=False
-        )
+        self.length = add_fixed(self, "length", LENGTH_FEATURES, 1)
         self.built = True
 
     def call(self, vectors: tf.Tensor) -> tf.Tensor:

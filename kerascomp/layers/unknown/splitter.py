@@ -10,6 +10,7 @@ from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, prefix_hashes, span_hashes
 from kerascomp.layers.core.shapes import column
 from kerascomp.layers.core.subset import on_rows
+from kerascomp.layers.core.weights import add_fixed
 from kerascomp.model.constants import MAX_PARTS, SEPARATOR_BONUS, SEPARATORS, SPLIT_THRESHOLD
 from kerascomp.vectors.hashing import hash_words
 
@@ -70,13 +71,10 @@ class Splitter(keras.layers.Layer):
     ) -> None:
         super().__init__(**{"dtype": "float32"} | kwargs)
         self.index, self.shared_letters = HashIndex(forms), shared_letters
-        fixed = {"initializer": "zeros", "trainable": False}
         size = max(forms, 1)
-        self.words = self.add_weight(name="words", shape=(2 * size,), dtype="int32", **fixed)
-        self.scores = self.add_weight(name="scores", shape=(2 * size,), **fixed)
-        self.verdicts = (
-            self.add_weight(name="verdicts", shape=(size,), dtype="int8", **fixed) if verdicts else None
-        )
+        self.words = add_fixed(self, "words", 2 * size, dtype="int32")
+        self.scores = add_fixed(self, "scores", 2 * size)
+        self.verdicts = add_fixed(self, "verdicts", size, dtype="int8") if verdicts else None
         self.built = True
 
     def fill(

@@ -1,6 +1,7 @@
 """Finds the word that a string is most likely a typo of, by a weighted edit distance without a loop."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import keras
@@ -9,14 +10,8 @@ import tensorflow as tf
 
 from kerascomp.layers.core.letters import lengths, prefix_hashes
 from kerascomp.layers.core.shapes import column, masked, places_of
-from kerascomp.model.constants import (
-    ALPHABET,
-    BUCKET_WIDTH,
-    ENTRY_RANGE,
-    FINGERPRINTS,
-    KINDS,
-    NAT,
-)
+from kerascomp.layers.core.weights import add_fixed
+from kerascomp.model.constants import ALPHABET, BUCKET_WIDTH, ENTRY_RANGE, FINGERPRINTS, KINDS, NAT
 from kerascomp.vectors.hashing import INVERSE_POWERS
 
 TOO_FAR = 60 * NAT
@@ -55,10 +50,7 @@ class TypoIndex(keras.layers.Layer):
     def __init__(self, entries: int, letters: int, buckets: int) -> None:
         super().__init__()
         self.entries, self.bucket_count = entries, buckets
-
-        def add(name: str, *shape: int, dtype: str = "int32") -> keras.Variable:
-            return self.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False)
-
+        add = partial(add_fixed, self, dtype="int32")
         self.words, self.rarities = add("words", entries), add("rarities", entries)
         self.letters, self.starts = add("letters", letters, dtype="int16"), add("starts", entries + 1)
         self.buckets, self.costs = add("buckets", buckets, BUCKET_WIDTH), add("costs", KINDS * ALPHABET**2)
