@@ -58,9 +58,6 @@ class Folding(keras.layers.Layer):
         unchanged = tf.expand_dims(tf.where(rows < 0, codes, 0), -1) * np.eye(1, self.width, dtype=np.int32)
         return tf.gather(self.table.value, tf.maximum(rows, 0)) + unchanged
 
-    def compute_output_spec(self, codes: keras.KerasTensor) -> keras.KerasTensor:
-        return keras.KerasTensor((codes.shape[0], None), "int32")
-
     @property
     def arguments(self) -> dict[str, int]:
         """The constructor's arguments."""

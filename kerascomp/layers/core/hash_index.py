@@ -43,8 +43,5 @@ class HashIndex(keras.layers.Layer):
         hits = tf.cast(tf.equal(tf.gather(self.hashes.value, slots), hashes), tf.int32)
         return tf.gather(self.values.value, tf.reduce_max(hits * (slots + 1), axis=0))
 
-    def compute_output_spec(self, hashes: keras.KerasTensor) -> keras.KerasTensor:
-        return keras.KerasTensor(hashes.shape, "int32")
-
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"count": self.count}

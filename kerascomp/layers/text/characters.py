@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import keras
 import numpy as np
@@ -30,8 +29,8 @@ class Characters(keras.layers.Layer):
         pages: The number of distinct pages.
     """
 
-    def __init__(self, rows: int, pages: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, rows: int, pages: int) -> None:
+        super().__init__()
         self.arguments = {"rows": rows, "pages": pages}
         self.page_shifts = add_fixed(self, "page_shifts", _PAGES, dtype="int32")
         self.pages = add_fixed(self, "pages", pages * _PAGE, dtype="int32")

@@ -78,9 +78,8 @@ class TextCutter(keras.layers.Layer):
         expressions: int,
         openings: int,
         endings: int,
-        **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__()
         self.characters, self.cleaning = Characters(**characters), Folding(**cleaning)
         self.expressions, self.openings = HashIndex(expressions), HashIndex(openings)
         self.endings = HashIndex(endings)

@@ -1,7 +1,5 @@
 """A model's pooling step as a layer. `model.pooling` has the formula."""
 
-from typing import Any
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -30,8 +28,8 @@ class TextPooling(keras.layers.Layer):
         has_map: Whether an index has learned a map.
     """
 
-    def __init__(self, dimension: int, rows: int | None, factors: int, has_map: bool, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, dimension: int, rows: int | None, factors: int, has_map: bool) -> None:
+        super().__init__()
         self.arguments = {"dimension": dimension, "rows": rows, "factors": factors, "has_map": has_map}
         self.whitens = rows is not None
         self.places = HashIndex(factors)

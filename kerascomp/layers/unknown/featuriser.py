@@ -25,8 +25,8 @@ class Featuriser(keras.layers.Layer):
             `grams`, `gram_sizes`, and whether compounds are `capitalised`.
     """
 
-    def __init__(self, settings: dict[str, Any], **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, settings: dict[str, Any]) -> None:
+        super().__init__()
         self.settings = settings
         self.scaling = Scaling(settings["dimension"])
         self.modifier_ids, self.head_ids = HashIndex(settings["modifiers"]), HashIndex(settings["heads"])

@@ -49,8 +49,8 @@ class UnknownWords(Featuriser):
         table: Maps rows to the original vectors, as `Rows` does. It belongs to the caller.
     """
 
-    def __init__(self, settings: dict[str, Any], table: Any, **kwargs: Any) -> None:
-        super().__init__(settings, **kwargs)
+    def __init__(self, settings: dict[str, Any], table: Any) -> None:
+        super().__init__(settings)
         # Bound methods are not tracked, so the table is not saved a second time as a part of this layer.
         self.vectors_of = table.__call__
         self.splitter = Splitter(**_named(settings, "forms", "verdicts", "shared_letters"))
@@ -197,9 +197,6 @@ class UnknownWords(Featuriser):
         """Compose compounds whose parts are given as table rows [n]."""
         reading = given_parts(modifier_rows, head_rows, keys)
         return self.assemble(reading, reading["rows"], self.vectors_of)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"settings": self.settings}
 
 
 def given_parts(modifier_rows: tf.Tensor, head_rows: tf.Tensor, keys: tf.Tensor) -> Reading:

@@ -1,7 +1,5 @@
 """Free vectors for the lexicon's own words."""
 
-from typing import Any
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -18,11 +16,10 @@ class Offsets(keras.layers.Layer):
         pull: How strongly they are held there.
     """
 
-    def __init__(self, start: np.ndarray, pull: float, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.start, self.offsets, self.pull = Rows(*start.shape, trainable=False), Rows(*start.shape), pull
-        self.start.fill(start)
-        self.start.trainable = False
+    def __init__(self, start: np.ndarray, pull: float) -> None:
+        super().__init__()
+        self.start = Rows(*start.shape, trainable=False).fill(start)
+        self.offsets, self.pull = Rows(*start.shape), pull
         self.built = True
 
     def call(self, ids: tf.Tensor, training: bool = False) -> tf.Tensor:
