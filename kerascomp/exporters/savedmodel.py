@@ -79,7 +79,7 @@ def _signatures(
     if layer.unknown is not None:
         signatures["compose"] = signature(serve_compose, modifier=STRINGS, head=STRINGS)
     if layer.has_map:
-        signatures["transform"] = transform_signature(layer)
+        signatures["transform"] = transform_signature(layer, layer.table.width)
     return signatures
 
 

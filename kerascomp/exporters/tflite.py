@@ -113,7 +113,7 @@ def _signatures(text_embedding: TextEmbedding) -> dict[str, Callable]:
     if layer.unknown is not None:
         signatures["compose"] = signature(serve_compose, modifier=CODES, head=CODES)
     if layer.has_map:
-        signatures["transform"] = transform_signature(layer)
+        signatures["transform"] = transform_signature(layer, layer.table.width)
     return signatures
 
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from kerascomp.errors import log
 from kerascomp.layers.core.rows import Rows
+from kerascomp.layers.retrofit.retrofitter import Retrofitter
 from kerascomp.layers.text_embedding import TextEmbedding
 from kerascomp.layers.word_vectors import WordVectors
 
@@ -25,9 +26,9 @@ def signature(function: Callable, **inputs: tuple[Sequence[int | None], tf.DType
     return tf.function(lambda *values: function(*values), input_signature=specs, autograph=False)
 
 
-def transform_signature(layer: WordVectors) -> Callable:
-    """Return the graph of the retrofitters' learned maps."""
-    shape = [None, layer.table.width]
+def transform_signature(layer: WordVectors | Retrofitter, dimension: int) -> Callable:
+    """Return the graph of a layer's learned maps."""
+    shape = [None, dimension]
     return signature(lambda vectors: {"vectors": layer.transform(vectors)}, vectors=(shape, tf.float32))
 
 

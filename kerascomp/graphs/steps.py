@@ -17,7 +17,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.graphs.litert import convert, locate
-from kerascomp.graphs.signatures import signature
+from kerascomp.graphs.signatures import signature, transform_signature
 from kerascomp.layers.backend import float32_policy
 from kerascomp.layers.retrofit.retrofitter import Retrofitter
 from kerascomp.layers.unknown.unknown_words import UnknownWords, given_parts
@@ -87,12 +87,9 @@ def _retrofitter_signatures(layer: Retrofitter, dimension: int) -> dict[str, Any
     def move(vectors: tf.Tensor, hashes: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"vectors": layer(vectors, tf.fill(tf.shape(hashes), -1), hashes)}
 
-    vectors: Any = ([None, dimension], tf.float32)
-    signatures = {"move": signature(move, vectors=vectors, hashes=([None], tf.int64))}
+    signatures = {"move": signature(move, vectors=([None, dimension], tf.float32), hashes=([None], tf.int64))}
     if layer.has_map:
-        signatures["transform"] = signature(
-            lambda vectors: {"vectors": layer.transform(vectors)}, vectors=vectors
-        )
+        signatures["transform"] = transform_signature(layer, dimension)
     return signatures
 
 

@@ -12,7 +12,7 @@ from kerascomp.layers.core.letters import lengths, word_hashes
 from kerascomp.layers.core.lookup import WordIndex
 from kerascomp.layers.core.rows import Rows
 from kerascomp.layers.core.subset import on_rows
-from kerascomp.layers.retrofit.retrofitter import Retrofitter, apply_maps
+from kerascomp.layers.retrofit.retrofitter import Retrofitter
 from kerascomp.layers.unknown.unknown_words import UnknownWords
 from kerascomp.model.schema import KNOWN, MISSING, Model
 from kerascomp.vectors.hashing import MAX_WORD_LENGTH
@@ -125,7 +125,10 @@ class WordVectors(keras.layers.Layer):
 
     def transform(self, vectors: tf.Tensor) -> tf.Tensor:
         """Apply the retrofitters' learned maps to any vectors in the table's original space."""
-        return apply_maps(self.retrofitters, vectors)
+        for retrofitter in self.retrofitters:
+            if retrofitter.has_map:
+                vectors = retrofitter.transform(vectors)
+        return vectors
 
     def retrofit(self, vectors: tf.Tensor, rows: tf.Tensor, hashes: tf.Tensor) -> tf.Tensor:
         """Move the original vectors of words with these table rows or, for -1, these hashes of their keys."""

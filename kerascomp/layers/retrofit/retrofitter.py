@@ -1,6 +1,5 @@
 """A trained retrofitter: an optional map for every word, and rows for single words."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -152,11 +151,3 @@ def _lengths(vectors: tf.Tensor) -> tf.Tensor:
 def _arguments(layer: keras.layers.Layer | None) -> Any:
     """A layer's config without what Keras adds to it."""
     return layer and {k: v for k, v in layer.get_config().items() if k not in ("name", "trainable", "dtype")}
-
-
-def apply_maps(retrofitters: Sequence[Retrofitter], vectors: tf.Tensor) -> tf.Tensor:
-    """Apply the maps of those retrofitters that have one, in turn, to vectors [n, d]."""
-    for retrofitter in retrofitters:
-        if retrofitter.has_map:
-            vectors = retrofitter.transform(vectors)
-    return vectors
