@@ -32,13 +32,7 @@ def export(
     vectors: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write a model and return where it is.
-
-    Args:
-        model: The model.
-        reference: The `lookup` of the model's embedder, which gives the vectors to expect.
-        to: One of `TARGETS`. It and the other arguments are those of `Embedder.export`.
-    """
+    """Do what `Embedder.export` does. `reference` is its `lookup`, which gives the vectors to expect."""
     if to not in TARGETS:
         raise KerascompError(f"cannot export to {to!r}; choose from {', '.join(TARGETS)}")
     if int8 and to not in ("savedmodel", "tflite"):
@@ -56,7 +50,9 @@ def export(
         with without_greetings():
             import_module("tensorflow")
     if to == "savedmodel":
-        return add_version(path, partial(_write_savedmodel, model, reference, int8))
+        from kerascomp.exporters.savedmodel import write_savedmodel
+
+        return add_version(path, partial(write_savedmodel, model, reference, int8=int8))
     with replacing(path, overwrite=overwrite) as new:
         if to == "keras":
             from kerascomp.exporters.keras_file import write_keras
@@ -69,7 +65,7 @@ def export(
         elif to == "spacy":
             from kerascomp.exporters.spacy_pipeline import write_pipeline
 
-            write_pipeline(extended_table(model, reference, add), model.origin, new, model.languages)
+            write_pipeline(model, extended_table(model, reference, add), new)
         elif to == "spacy-composing":
             from kerascomp.exporters.spacy_pipeline import write_composing_pipeline
 
@@ -106,9 +102,3 @@ def export_keras(keras_model: keras.Model, to: str, path: str | Path, *, overwri
     with replacing(path, overwrite=overwrite) as new:
         write_tflite(keras_model, new)
     return Path(path)
-
-
-def _write_savedmodel(model: Model, reference: Reference, int8: bool, path: Path) -> None:
-    from kerascomp.exporters.savedmodel import write_savedmodel
-
-    write_savedmodel(model, reference, path, int8=int8)

@@ -35,9 +35,8 @@ def write_savedmodel(model: keras.Model, path: Path) -> None:
     """Write one version of a SavedModel, and check it against Keras."""
     expected = _expected(model)
     served = signature(lambda texts: _outputs(model, texts), texts=savedmodel.STRINGS)
-    savedmodel.save(model, {DEFAULT: served}, path)
     requests = {DEFAULT: Request({"texts": _TRIAL_TEXTS}, next(iter(expected.values())))}
-    savedmodel.write_warm_up(requests, path)
+    savedmodel.save(model, {DEFAULT: served}, requests, path)
     answers = savedmodel.run(path, requests)[DEFAULT]
     compare({name: (answers[name], values) for name, values in expected.items()})
 

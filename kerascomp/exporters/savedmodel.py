@@ -38,8 +38,7 @@ def write_savedmodel(model: Model, reference: Reference, path: Path, *, int8: bo
     if int8:
         round_to_int8(layer)
     identity = fingerprint(model)
-    save(layer, _signatures(embedding, layer, identity), path)
-    write_warm_up(requests, path)
+    save(layer, _signatures(embedding, layer, identity), requests, path)
     del embedding, layer
     gc.collect()  # the check needs the room for its own copy of the weights
 
@@ -83,14 +82,15 @@ def _signatures(
     return signatures
 
 
-def save(layer: keras.layers.Layer, signatures: Mapping[str, Callable], path: Path) -> None:
-    """Write signatures over a layer's weights, for serving."""
+def save(
+    layer: keras.layers.Layer, signatures: Mapping[str, Callable], requests: Mapping[str, Request], path: Path
+) -> None:
+    """Write signatures over a layer's weights, and a few rows of each request to warm a server up.
+
+    It replays those before it takes traffic, so that no user waits for a graph's first run.
+    """
     with small_weights_as_constants(layer):
         save_graphs(layer, signatures, path)
-
-
-def write_warm_up(requests: Mapping[str, Request], path: Path) -> None:
-    """The server replays these before it takes traffic, so that no user waits for a graph's first run."""
     file = path / "assets.extra" / "tf_serving_warmup_requests"
     file.parent.mkdir()
     with tf.io.TFRecordWriter(str(file)) as writer:

@@ -4,7 +4,6 @@ A tagger or parser works only with the vectors that it was trained on, so none i
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,16 +26,9 @@ with needs("exporting to spaCy", "pip install spacy"):
 _LANGUAGE = re.compile(r"(?:^|/)([a-z]{2})_(?:core|dep|ent|vectors)_|^(?:sample:|cc\.|wiki\.)([a-z]{2})\b")
 
 
-def write_pipeline(table: Table, origin: str, path: Path, languages: Sequence[str] = ()) -> None:
-    """Write a pipeline that holds a table and needs only spaCy, and check it.
-
-    Args:
-        table: The words and their vectors.
-        origin: The name of the table's source, which may tell its language.
-        path: The new folder.
-        languages: The table's languages, if they are known.
-    """
-    nlp = _blank_pipeline(origin, languages)
+def write_pipeline(model: Model, table: Table, path: Path) -> None:
+    """Write a pipeline for the model's language that holds a table and needs only spaCy, and check it."""
+    nlp = _blank_pipeline(model)
     nlp.vocab.vectors = plain_vectors(table, nlp.vocab.strings, f"{nlp.lang}_kerascomp.vectors")
     vocab = _write_and_load(nlp, path).vocab
     rows = vocab.vectors.key2row
@@ -47,13 +39,10 @@ def write_pipeline(table: Table, origin: str, path: Path, languages: Sequence[st
 def write_composing_pipeline(model: Model, reference: Reference, path: Path) -> None:
     """Write a pipeline that holds a model and answers every token through it, and check it.
 
-    Args:
-        model: The model. Its catalogue, and what the pooling learned from it, are left out.
-        reference: Gives the vectors to expect.
-        path: The new folder.
+    The model's catalogue, and what the pooling learned from it, are left out.
     """
     convert_model(model)
-    nlp = _blank_pipeline(model.origin, model.languages)
+    nlp = _blank_pipeline(model)
     nlp.config["nlp"]["vectors"] = {"@vectors": REGISTERED_NAME}
     nlp.add_pipe(BATCHER)
     for_words = replace(model, index=None, pooling=pooling_after_change(model))
@@ -69,10 +58,11 @@ def _write_and_load(nlp: spacy.Language, path: Path) -> spacy.Language:
     return spacy.load(path)
 
 
-def _blank_pipeline(origin: str, languages: Sequence[str]) -> spacy.Language:
+def _blank_pipeline(model: Model) -> spacy.Language:
     """Make a pipeline for the one language that is known or in the source's name, or else for several."""
-    if not languages and (match := _LANGUAGE.search(origin)):
-        languages = [match[1] or match[2]]
+    languages = model.languages
+    if not languages and (match := _LANGUAGE.search(model.origin)):
+        languages = (match[1] or match[2],)
     try:
         return spacy.blank(languages[0] if len(languages) == 1 else "xx")
     except ImportError:  # an unknown language, or one whose tokeniser is not installed
