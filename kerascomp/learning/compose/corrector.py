@@ -58,7 +58,7 @@ _LOAD = 0.55  # the share of the buckets' cells that is filled
 _DELETION_COST, _MAX_RARITY = 3 * NAT, 64 * NAT  # these order the cells of a bucket
 
 
-def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: int = WORDS) -> Step:
+def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: int) -> Step:
     """Return the step with a corrector.
 
     Args:
@@ -73,64 +73,43 @@ def with_corrector(step: Step, keys: Sequence[str], costs: np.ndarray, words: in
     return rebuild(step, keys, words)
 
 
-def rebuild(
-    step: Step,
-    keys: Sequence[str],
-    words: int = WORDS,
-    two_edits: int = TWO_EDITS,
-    protect: Iterable[str] = (),
-) -> Step:
+def rebuild(step: Step, keys: Sequence[str], words: int = WORDS, two_edits: int = TWO_EDITS) -> Step:
     """Return the step with a new index of the words to correct to. A step without a corrector stays as it is.
 
     Args:
-        step: A composer step.
-        keys: The folded words of its table, which may have changed since training.
+        keys: The folded words of the step's table, which may have changed since training.
         words: How many of the first plain words a typo may be corrected to. Each takes about 80 bytes.
         two_edits: How many of those are also found with two letters dropped or replaced, for 200 more.
-        protect: More folded words that are never corrected.
     """
     if "corrector" not in step.config:
         return step
     entries = dict(islice(spelled_words(keys).items(), min(words, ENTRY_RANGE)))
-    arrays = index_arrays(entries, two_edits)
-    sizes = {
-        "entries": len(arrays["words"]),
-        "letters": len(arrays["letters"]),
-        "buckets": len(arrays["buckets"]),
-    }
-    step = replace(
+    arrays = _index_arrays(entries, two_edits)
+    sizes = {"entries": len(arrays["words"])} | {name: len(arrays[name]) for name in ("letters", "buckets")}
+    return replace(
         step,
         config=step.config | {"corrector": step.config["corrector"] | {"index": sizes}},
         arrays=step.arrays | {f"corrector.index.{name}": array for name, array in arrays.items()},
     )
-    return with_protected(step, protect)
-
-
-def with_protected(step: Step, keys: Iterable[str]) -> Step:
-    """Return a step that has a corrector, with these folded words added to those that it never corrects."""
-    old = HashTable.stored(step.arrays, _PROTECTED).entries()[0]
-    hashes = np.union1d(old, hash_words(list(keys)))
-    if len(hashes) == len(old):
-        return step
-    config = step.config | {"corrector": step.config["corrector"] | {"protected": len(hashes)}}
-    return replace(step, config=config, arrays=step.arrays | HashTable.build(hashes).arrays(_PROTECTED))
 
 
 def protect(model: Model, words: Iterable[str]) -> Model:
-    """Return a model that takes none of these words for a typo.
+    """Return a model that takes none of these words for a typo. The table need not have them.
 
     If it takes none for one already, it is returned as it is, which spares its composer a new conversion.
-
-    Args:
-        model: Any model.
-        words: Words of a lexicon or of the user's lists. The table need not have them.
     """
     if not model.composer or "corrector" not in model.composer.config:
         return model
     unknown = model.vocabulary.lacking(list(dict.fromkeys(words)))
     corrected = Inference(model).unknown(unknown).corrected
     keys = [model.vocabulary.fold(word) for word, wrong in zip(unknown, corrected, strict=True) if wrong]
-    return replace(model, composer=with_protected(model.composer, keys)) if keys else model
+    step, old = model.composer, HashTable.stored(model.composer.arrays, _PROTECTED).entries()[0]
+    hashes = np.union1d(old, hash_words(keys))
+    if len(hashes) == len(old):
+        return model
+    config = step.config | {"corrector": step.config["corrector"] | {"protected": len(hashes)}}
+    arrays = step.arrays | HashTable.build(hashes).arrays(_PROTECTED)
+    return replace(model, composer=replace(step, config=config, arrays=arrays))
 
 
 def spelled_words(keys: Sequence[str]) -> dict[str, int]:
@@ -141,7 +120,7 @@ def spelled_words(keys: Sequence[str]) -> dict[str, int]:
     return {key: word for key, word in first.items() if _SPELLED.fullmatch(key)}
 
 
-def index_arrays(entries: dict[str, int], two_edits: int) -> dict[str, np.ndarray]:
+def _index_arrays(entries: dict[str, int], two_edits: int) -> dict[str, np.ndarray]:
     """Return the weights of a `TypoIndex`, but for its `costs`.
 
     Args:
