@@ -12,6 +12,8 @@ from tqdm.auto import tqdm
 from kerascomp.errors import KerascompError
 from kerascomp.layers.backend import isolated
 
+History = dict[str, list[float]]  # each metric's value in each epoch
+
 
 @contextmanager
 def seeded(seed: int, strategy: tf.distribute.Strategy | None = None) -> Iterator[None]:
@@ -50,11 +52,10 @@ def fit(
     title: str,
     validation: tf.data.Dataset | None,
     patience: int,
-) -> dict[str, list[float]]:
-    """Train a compiled model, and return each metric's value in each epoch.
+) -> History:
+    """Train a compiled model, and return its curves.
 
     Args:
-        model: The model.
         batches: Training batches, enough for all epochs.
         steps: How many batches make an epoch.
         epochs: The most that it trains for.

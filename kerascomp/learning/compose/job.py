@@ -14,13 +14,13 @@ from kerascomp.layers.core.weights import get_arrays
 from kerascomp.layers.unknown.featuriser import Featuriser
 from kerascomp.layers.unknown.speller import Speller
 from kerascomp.layers.unknown.splitter import Splitter
-from kerascomp.learning.compose import trainers
 from kerascomp.learning.compose.corrector import protect, with_corrector
 from kerascomp.learning.compose.examples import TrainingWords, listed_triples
 from kerascomp.learning.compose.mining.mine import Mined, mine
 from kerascomp.learning.compose.preparation import Task, build_featuriser
 from kerascomp.learning.compose.settings import METHODS, settings_for
 from kerascomp.learning.compose.spelling import build_speller, nearest_spellings
+from kerascomp.learning.compose.training import fit_composer
 from kerascomp.learning.compose.validation import validate
 from kerascomp.learning.exclusion import Excluded
 from kerascomp.learning.fitting import seeded
@@ -85,7 +85,7 @@ def compose(
             examples.head[examples.is_simple] = np.where(excluded[heads], -1, heads)
         features = build_featuriser(method, chosen, table, keys, examples[~held_out])
         task = Task(method, table, keys, features, examples, held_out, seed)
-        composer, chosen, history = getattr(trainers, METHODS[method].trainer)(task, chosen)
+        composer, chosen, history = fit_composer(task, chosen)
 
     record = {
         "settings": asdict(chosen),

@@ -23,7 +23,7 @@ _COPIES = 4  # of the weights: themselves, the saved ones, and those that traini
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What a trainer works on."""
+    """What a composer is fitted to."""
 
     method: str
     table: Table

@@ -90,7 +90,6 @@ class Method:
     """A line of the table of methods. Its layer is the one that `composers.for_method` finds by its name."""
 
     settings: Settings = Settings()
-    trainer: str = "train_parts"  # a function's name in `trainers.py`, whose import needs TensorFlow
     centred: bool = True  # whether the vectors' mean is taken off before composing
     word_matrices: bool = False  # whether a word's own weights are a matrix, and not a mask
     roles: Literal["none", "each", "modifier", "shared"] = "none"  # where a word has weights of its own
@@ -99,7 +98,7 @@ class Method:
     @property
     def spells(self) -> bool:
         """Whether it reads letters."""
-        return hasattr(self.settings, "grams")
+        return isinstance(self.settings, SpellingSettings)
 
 
 _SCALARS = Settings(epochs=2, learning_rate=0.02)
@@ -120,8 +119,8 @@ METHODS = {
     "addmask": Method(_MASKS, roles="each", paper_rate=0.3),
     "wmask": Method(_MASKS, roles="each", paper_rate=0.03),
     "transweight": Method(TransWeightSettings()),
-    "spelling": Method(SpellingSettings(), "train_spelling"),
-    "hybrid": Method(HybridSettings(), "train_hybrid", roles="each"),
+    "spelling": Method(SpellingSettings()),
+    "hybrid": Method(HybridSettings(), roles="each"),
 }
 
 

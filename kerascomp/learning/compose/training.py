@@ -1,7 +1,8 @@
-"""Fitting a composer's weights through tf.data."""
+"""Fitting a composer's weights: parts by gradient descent, and n-grams by ridge regression."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -9,19 +10,55 @@ import numpy as np
 import tensorflow as tf
 from scipy.optimize import minimize
 
-from kerascomp.layers.composers import Composer, Hybrid
+from kerascomp.layers.composers import Composer, Hybrid, for_method
 from kerascomp.layers.composers.base import Parts
 from kerascomp.layers.core.directions import unit
 from kerascomp.layers.unknown.scaling import Scaling
 from kerascomp.learning.compose.examples import TrainingWords
+from kerascomp.learning.compose.ngrams import LetterFit
 from kerascomp.learning.compose.preparation import Task, word_codes
-from kerascomp.learning.fitting import fit
+from kerascomp.learning.compose.settings import HybridSettings, Settings, SpellingSettings
+from kerascomp.learning.fitting import History, fit
 from kerascomp.learning.optimizers import SparseAdagrad, SparseAdam, one_cycle
 
 STEPS_AT_ONCE = 16
 _GATE_STEPS = 40
 _PULL = 0.14  # times the held-out distance; chosen on every third of the English and German withheld words
 _MIN_STEPS = 32  # in an epoch, so that a short list is still learned
+
+
+def fit_composer(task: Task, settings: Settings) -> tuple[Composer, Settings, History]:
+    """Return a fitted composer, the settings that were used for it, and its training curves."""
+    if isinstance(settings, HybridSettings):
+        return _fit_hybrid(task, settings)
+    if isinstance(settings, SpellingSettings):
+        bag = LetterFit(task).solve()
+        composer = _new_composer(task, settings)
+        composer.bag.fill(bag)
+        return composer, settings, {}
+    composer = _new_composer(task, settings)
+    return composer, settings, _fit_parts(task, composer, settings)
+
+
+def _fit_hybrid(task: Task, settings: HybridSettings) -> tuple[Composer, Settings, History]:
+    """Fit the letters, the parts and the gate in turn, or the n-grams would leave the parts nothing."""
+    letters, some = LetterFit(task), task.examples.teaches_parts
+    settings, bag = settings.sized_for(int(some.sum()), letters.distance), letters.solve()
+    hybrid = _new_composer(task, settings)
+    hybrid.origin.assign(task.features.scaling.origin)
+    hybrid.letters.bag.fill(bag)
+    del letters, bag
+    for_parts = replace(task, examples=task.examples[some], held_out=task.held_out[some])
+    history = _fit_parts(for_parts, hybrid.network, settings)
+    _fit_gate(task, hybrid)
+    return hybrid, settings, history
+
+
+def _new_composer(task: Task, settings: Settings) -> Any:
+    kind, sizes = for_method(task.method), task.features.settings
+    options = {name: getattr(settings, name) for name in ("paper", *kind.OPTIONS) if hasattr(settings, name)}
+    counts = {name: sizes[name] for name in ("modifiers", "heads", "grams") if name in sizes}
+    return kind(sizes["dimension"], **options | counts)
 
 
 def _batcher(task: Task, examples: TrainingWords) -> Callable[[tf.Tensor], tuple[Parts, tf.Tensor]]:
@@ -49,14 +86,7 @@ class Trainer(keras.Model):
     def call(self, parts: Parts, training: bool = False) -> tf.Tensor:
         return self.composer(parts, training=training)
 
-    def compute_loss(
-        self,
-        x: Any = None,
-        y: Any = None,
-        y_pred: Any = None,
-        sample_weight: Any = None,
-        training: bool = True,
-    ) -> tf.Tensor:
+    def compute_loss(self, x: Any, y: Any, y_pred: Any, sample_weight: Any, training: bool) -> tf.Tensor:
         if self.composer.paper:
             return tf.reduce_mean(tf.square(y - y_pred))
         return 1 + tf.reduce_mean(
@@ -64,7 +94,7 @@ class Trainer(keras.Model):
         )
 
 
-def train(task: Task, composer: Composer, settings: Any) -> dict[str, list[float]]:
+def _fit_parts(task: Task, composer: Composer, settings: Settings) -> History:
     """Train a composer of parts on the task's examples that are not held out, and return its curves."""
     if not composer.trainable_weights:
         return {}
@@ -98,7 +128,7 @@ def train(task: Task, composer: Composer, settings: Any) -> dict[str, list[float
     )
 
 
-def fit_gate(task: Task, hybrid: Hybrid) -> None:
+def _fit_gate(task: Task, hybrid: Hybrid) -> None:
     """Let held-out words decide when to trust the parts and when the letters, and how far to trust either."""
     examples, keys = task.examples[task.held_out], task.keys
     if not len(examples):
