@@ -10,7 +10,7 @@ from kerascomp.layers.core.rows import Rows
 from kerascomp.vectors.quantised import Quantised
 
 
-def add_fixed(layer: keras.layers.Layer, name: str, *shape: int, dtype: str = "float32") -> keras.Variable:
+def add_fixed(layer: keras.layers.Layer, name: str, *shape: int, dtype: str | None = None) -> keras.Variable:
     """Give a layer a weight of zeros that is never trained."""
     return layer.add_weight(name=name, shape=shape, dtype=dtype, initializer="zeros", trainable=False)
 
