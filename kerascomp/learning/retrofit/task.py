@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import keras
 import numpy as np
@@ -11,13 +12,17 @@ from scipy import sparse
 
 from kerascomp.errors import KerascompError
 from kerascomp.layers.retrofit.tower import Tower
-from kerascomp.learning.fitting import fit
+from kerascomp.learning.fitting import History, fit
+from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit.graph import Graph, PairWeights, listed
 from kerascomp.learning.retrofit.sampling import near_neighbours
+from kerascomp.learning.retrofit.settings import InBatches
 from kerascomp.vectors.table import unit
 
 # Entries [examples, words in each], and a target for each example.
 LabelledEntries = tuple[np.ndarray, np.ndarray]
+# Turns a batch of entries and a random generator into a model's input.
+Inputs = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 _HELD_OUT_SHARE, _HELD_OUT_FEWEST, _HELD_OUT_MOST = 0.01, 40, 1000
 _HELD_OUT_FROM = 800  # pairs; a smaller lexicon needs them all
@@ -52,9 +57,9 @@ class Task:
     def near(self) -> PairWeights:
         return near_neighbours(self.vectors)
 
-    def steps(self, batch: int) -> int:
-        """Return the number of steps in an epoch, with one example for each entry."""
-        return max(len(self.vectors) // batch, _FEWEST_STEPS)
+    def example_count(self, settings: InBatches) -> int:
+        """Return how many examples to draw: about one for each entry and epoch, in whole batches."""
+        return max(len(self.vectors) // settings.batch, _FEWEST_STEPS) * settings.batch * settings.epochs
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +75,7 @@ class Fit:
 
     tower: Tower | None = None
     targets: np.ndarray | None = None
-    history: dict[str, list[float]] = field(default_factory=dict)
+    history: History = field(default_factory=dict)
     encodes_length: bool = False
 
 
@@ -100,29 +105,35 @@ def apply_map(tower: Tower | None, vectors: np.ndarray) -> np.ndarray:
     return np.concatenate([unit(tower(block).numpy() if tower and len(block) else block) for block in blocks])
 
 
+def train_map(
+    task: Task,
+    model: keras.Model,
+    loss: Any,
+    examples: LabelledEntries,
+    settings: InBatches,
+    inputs: Inputs | None = None,
+    validation: LabelledEntries | None = None,
+) -> History:
+    """Compile a model that holds a map, and `train_on` it. By default its inputs are the entries' vectors."""
+    model.compile(SparseAdam(one_cycle(settings.learning_rate, len(examples[0]) // settings.batch)), loss)
+    inputs = inputs or (lambda ids, _: task.vectors[ids])
+    return train_on(task, model, examples, settings, "Learning the map", inputs, validation)
+
+
 def train_on(
     task: Task,
     model: keras.Model,
     examples: LabelledEntries,
-    inputs: Callable[[np.ndarray, np.random.Generator], np.ndarray],
-    *,
-    batch: int,
-    epochs: int,
+    settings: InBatches,
     title: str,
+    inputs: Inputs = lambda ids, _: ids,
     validation: LabelledEntries | None = None,
-) -> dict[str, list[float]]:
-    """Fit a compiled model to examples in the order given, and return its curves.
+) -> History:
+    """Fit a compiled model to the examples of all epochs, in the order given, and return its curves.
 
-    Args:
-        task: Gives the seed.
-        model: The model.
-        examples: Those of all epochs.
-        inputs: Turns a batch of entries and a random generator into the model's input.
-        batch: The examples in a step.
-        epochs: Into how many parts the examples are cut for validation and the curves.
-        title: For the progress bar.
-        validation: Examples for early stopping.
+    Epochs only cut the examples into parts, for the curves and for early stopping on `validation`.
     """
+    batch, epochs = settings.batch, settings.epochs
 
     def batches(examples: LabelledEntries) -> tf.data.Dataset:
         ids, targets = examples

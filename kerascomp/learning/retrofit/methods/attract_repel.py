@@ -79,18 +79,11 @@ def _train(task: Task, settings: AttractRepel, further: dict[int, PairWeights]) 
         return task.vectors, {}
     order = task.random.permutation(len(labels))
     targets = np.column_stack([np.array(labels)[order].repeat(size), np.tile(np.arange(size), len(order))])
+    examples = np.concatenate(batches)[order].reshape(-1, 2), targets.astype(np.float32)
     with seeded(task.seed, task.strategy):
         offsets = Offsets(task.vectors, pull=1e-9 * 4 * size)  # 1e-9 · Σ |x − x⁰|² over the batch
         model = WholeBatchModel(offsets)
         loss = AttractRepelLoss(settings.attract_margin, settings.repel_margin)
         model.compile(SparseAdagrad(settings.learning_rate), loss)
-        history = train_on(
-            task,
-            model,
-            (np.concatenate(batches)[order].reshape(-1, 2), targets.astype(np.float32)),
-            lambda ids, _: ids,
-            batch=size,
-            epochs=settings.epochs,
-            title="Attract-Repel",
-        )
+        history = train_on(task, model, examples, settings, "Attract-Repel")
     return offsets.result(), history

@@ -10,11 +10,10 @@ from kerascomp.layers.core.directions import unit
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import cosine, whole_batch
 from kerascomp.learning.fitting import seeded
-from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit.methods import attract_repel
 from kerascomp.learning.retrofit.methods.replicas import WholeBatchModel
 from kerascomp.learning.retrofit.settings import AttractRepel, AuxGan
-from kerascomp.learning.retrofit.task import Fit, Task, apply_map, require_pairs, train_on
+from kerascomp.learning.retrofit.task import Fit, Task, apply_map, require_pairs, train_map
 
 MARGIN, RIVALS = 1.0, 25
 
@@ -61,21 +60,16 @@ def train(task: Task, settings: AuxGan) -> Fit:
     require_pairs(np.flatnonzero(seen), "synonyms or antonyms")
     targets = attract_repel.train(task, AttractRepel()).targets
     assert targets is not None
-    steps = task.steps(settings.batch) * settings.epochs
     weights = seen * (1 + task.ranks / 3000) ** -0.5
-    ids = task.random.choice(len(seen), steps * settings.batch, p=weights / weights.sum())
+    ids = task.random.choice(len(seen), task.example_count(settings), p=weights / weights.sum())
+    places = np.arange(len(ids), dtype=np.float32)[:, None] % settings.batch
+
+    def with_targets(ids: np.ndarray, _: np.random.Generator) -> np.ndarray:
+        return np.stack([task.vectors[ids], targets[ids]], axis=1)
+
     with seeded(task.seed, task.strategy):
         size = task.vectors.shape[1], settings.hidden, settings.depth
         generator = Tower(*size, "leaky_relu", settings.residual, settings.dropout)
         model = WholeBatchModel(Adversaries(generator))
-        model.compile(SparseAdam(one_cycle(settings.learning_rate, steps)), MarginLoss())
-        history = train_on(
-            task,
-            model,
-            (ids, np.arange(len(ids), dtype=np.float32)[:, None] % settings.batch),
-            lambda ids, _: np.stack([task.vectors[ids], targets[ids]], axis=1),
-            batch=settings.batch,
-            epochs=settings.epochs,
-            title="Learning the map",
-        )
+        history = train_map(task, model, MarginLoss(), (ids, places), settings, with_targets)
     return Fit(generator, np.where(seen[:, None], targets, apply_map(generator, task.vectors)), history)

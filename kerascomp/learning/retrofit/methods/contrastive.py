@@ -16,9 +16,9 @@ from scipy import sparse
 
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import ContrastiveLoss, TripletNetwork
-from kerascomp.learning.fitting import seeded
+from kerascomp.learning.fitting import History, seeded
 from kerascomp.learning.optimizers import SparseAdam, one_cycle
-from kerascomp.learning.retrofit.graph import ATTRACTION, Graph, PairWeights
+from kerascomp.learning.retrofit.graph import ATTRACTION, PairWeights
 from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.methods.replicas import WholeBatchModel
 from kerascomp.learning.retrofit.sampling import (
@@ -28,8 +28,8 @@ from kerascomp.learning.retrofit.sampling import (
     favour_frequent,
     or_itself,
 )
-from kerascomp.learning.retrofit.settings import Contrastive
-from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, apply_map, train_on
+from kerascomp.learning.retrofit.settings import Contrastive, InBatches
+from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, apply_map, train_map, train_on
 from kerascomp.vectors.table import unit
 
 OFFSET_BATCH, OFFSET_STEP, OFFSET_PULL = 512, 0.35, 0.6
@@ -47,15 +47,15 @@ def train(task: Task, settings: Contrastive) -> Fit:
     return Fit(tower, _smooth(task, targets), history)
 
 
-def _pairs(graph: Graph) -> tuple[PairWeights, PairWeights]:
-    """Return the positives and the antonyms to draw triplets from."""
-    return or_itself(graph.partners, graph.opposites), graph.opposites
+def _training_triplets(task: Task, settings: InBatches, share: float) -> LabelledEntries:
+    positives = or_itself(task.graph.partners, task.graph.opposites)
+    return _triplets(task, positives, task.graph.opposites, task.example_count(settings), share)
 
 
 def _triplets(
     task: Task, positives: PairWeights, antonyms: PairWeights, count: int, share: float
 ) -> LabelledEntries:
-    """Draw triplets whose negative is an antonym (target 1) or else an unrelated neighbour (target 0)."""
+    """Draw triplets. The negative is an antonym (target 1) in `share` of them, or else unrelated (0)."""
     random, positives = task.random, favour_frequent(positives, task.ranks)
     anchors, partners = draw_pairs(positives, count, random)
     negatives = draw_unrelated(task.near, task.graph.attracting, anchors, random)
@@ -69,9 +69,8 @@ def _triplets(
     return np.column_stack([anchors, partners, negatives]), is_antonym.astype(np.float32)
 
 
-def _train_map(task: Task, settings: Contrastive) -> tuple[Tower, dict[str, list[float]]]:
+def _train_map(task: Task, settings: Contrastive) -> tuple[Tower, History]:
     dimension = task.vectors.shape[1]
-    steps = task.steps(settings.batch) * settings.epochs
     centre = task.vectors[:15_000].mean(axis=0)  # of the frequent entries
     spread = np.sqrt((1 - centre @ centre) / dimension)
     # Drawing fresh noise for each batch would take a tenth of the time.
@@ -79,43 +78,30 @@ def _train_map(task: Task, settings: Contrastive) -> tuple[Tower, dict[str, list
     synonyms, antonyms, validation = task.held_out["attract"], task.held_out["repel"], None
     if synonyms.nnz:
         validation = _triplets(task, synonyms, antonyms, 4 * settings.batch, settings.antonyms)
+    examples = _training_triplets(task, settings, settings.antonyms)
+
+    def noisy(ids: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return task.vectors[ids] + noise[random.integers(len(noise), size=ids.shape)]
+
     with seeded(task.seed, task.strategy):
         tower = Tower(dimension, settings.hidden, settings.depth)
         tower.centre.assign(centre)
         model = keras.Sequential([TripletNetwork(tower)])
-        model.compile(
-            SparseAdam(one_cycle(settings.learning_rate, steps)), ContrastiveLoss(settings.temperature)
-        )
-        history = train_on(
-            task,
-            model,
-            _triplets(task, *_pairs(task.graph), steps * settings.batch, settings.antonyms),
-            lambda ids, random: task.vectors[ids] + noise[random.integers(len(noise), size=ids.shape)],
-            batch=settings.batch,
-            epochs=settings.epochs,
-            title="Learning the map",
-            validation=validation,
-        )
+        loss = ContrastiveLoss(settings.temperature)
+        history = train_map(task, model, loss, examples, settings, noisy, validation)
     return tower, history
 
 
 def _train_offsets(task: Task, settings: Contrastive, mapped: np.ndarray) -> tuple[np.ndarray, dict]:
     """Train with the same triplets and loss on free vectors that start at the map's results."""
-    steps = task.steps(OFFSET_BATCH) * settings.offset_epochs
+    schedule = InBatches(epochs=settings.offset_epochs, batch=OFFSET_BATCH)
+    examples = _training_triplets(task, schedule, OFFSET_ANTONYMS * settings.antonyms)
     with seeded(task.seed, task.strategy):
         offsets = Offsets(mapped, OFFSET_PULL)
         model = WholeBatchModel(TripletNetwork(offsets))
-        rate = one_cycle(OFFSET_STEP / mapped.shape[1] ** 0.5, steps)
-        model.compile(SparseAdam(rate, table_factor=1), ContrastiveLoss(settings.temperature))
-        history = train_on(
-            task,
-            model,
-            _triplets(task, *_pairs(task.graph), steps * OFFSET_BATCH, OFFSET_ANTONYMS * settings.antonyms),
-            lambda ids, _: ids,
-            batch=OFFSET_BATCH,
-            epochs=settings.offset_epochs,
-            title="Learning offsets",
-        )
+        rate = one_cycle(OFFSET_STEP / mapped.shape[1] ** 0.5, len(examples[0]) // OFFSET_BATCH)
+        model.compile(SparseAdam(rate), ContrastiveLoss(settings.temperature))
+        history = train_on(task, model, examples, schedule, "Learning offsets")
     return unit(offsets.result()), history
 
 
@@ -126,8 +112,6 @@ def _smooth(task: Task, targets: np.ndarray) -> np.ndarray:
         pairs = pairs @ sparse.diags_array((1 + task.ranks / 10_000) ** -0.25)
         return (sparse.diags_array(1 / (pairs.sum(axis=1) + 0.3)) @ pairs).astype(np.float32) @ targets
 
-    partners, opposites = (
-        task.graph.mix(**ATTRACTION | {"defines": 0.1}),
-        task.graph.mix(repel=1, opposed=0.3),
-    )
+    partners = task.graph.mix(**ATTRACTION | {"defines": 0.1})
+    opposites = task.graph.mix(repel=1, opposed=0.3)
     return unit(targets + SMOOTH_TOWARDS * means(partners) - SMOOTH_AWAY * means(opposites))

@@ -9,11 +9,10 @@ import tensorflow as tf
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import TripletNetwork, cosine
 from kerascomp.learning.fitting import seeded
-from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit.methods.sweeps import cosines
 from kerascomp.learning.retrofit.sampling import draw_pairs, draw_unrelated, favour_frequent
 from kerascomp.learning.retrofit.settings import ExplRetrofit
-from kerascomp.learning.retrofit.task import Fit, Task, require_pairs, train_on
+from kerascomp.learning.retrofit.task import Fit, Task, require_pairs, train_map
 
 NEIGHBOURS = 4
 # An example is two words, then each one's neighbours. Its nine pairs, with the constraint first:
@@ -29,12 +28,12 @@ def contrast_loss(targets: Any, words: Any) -> Any:
 
 def train(task: Task, settings: ExplRetrofit) -> Fit:
     """Learn a map from each synonym or antonym pair and its words' neighbours."""
-    steps = task.steps(settings.batch) * settings.epochs
     synonyms, antonyms = task.graph.synonyms, task.graph.mix(repel=1, opposed=0.2)
-    require_pairs(synonyms + antonyms, "synonyms or antonyms")
-    pair = draw_pairs(favour_frequent(synonyms + antonyms, task.ranks), steps * settings.batch, task.random)
+    pairs = synonyms + antonyms
+    require_pairs(pairs, "synonyms or antonyms")
+    pair = draw_pairs(favour_frequent(pairs, task.ranks), task.example_count(settings), task.random)
     owners = np.column_stack(pair).repeat(NEIGHBOURS, axis=1).ravel()
-    near = draw_unrelated(task.near, (synonyms + antonyms).tocsr(), owners, task.random)
+    near = draw_unrelated(task.near, pairs.tocsr(), owners, task.random)
     ids = np.column_stack([*pair, np.where(near >= 0, near, owners).reshape(-1, 2 * NEIGHBOURS)])
     targets = np.column_stack(
         [1 - cosines(task.vectors, ids[:, ends]) for ends in zip(FIRST, SECOND, strict=True)]
@@ -44,14 +43,5 @@ def train(task: Task, settings: ExplRetrofit) -> Fit:
         size = task.vectors.shape[1], settings.hidden, settings.depth
         tower = Tower(*size, "tanh", settings.residual, l2=settings.l2)
         model = keras.Sequential([TripletNetwork(tower, settings.vsr)])
-        model.compile(SparseAdam(one_cycle(settings.learning_rate, steps)), contrast_loss)
-        history = train_on(
-            task,
-            model,
-            (ids, targets),
-            lambda ids, _: task.vectors[ids],
-            batch=settings.batch,
-            epochs=settings.epochs,
-            title="Learning the map",
-        )
+        history = train_map(task, model, contrast_loss, (ids, targets), settings)
     return Fit(tower, history=history)

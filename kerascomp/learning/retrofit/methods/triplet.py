@@ -13,7 +13,6 @@ import numpy as np
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import TripletLoss, TripletNetwork
 from kerascomp.learning.fitting import seeded
-from kerascomp.learning.optimizers import SparseAdam, one_cycle
 from kerascomp.learning.retrofit.graph import PairWeights
 from kerascomp.learning.retrofit.sampling import (
     draw_pairs,
@@ -23,15 +22,14 @@ from kerascomp.learning.retrofit.sampling import (
     or_itself,
 )
 from kerascomp.learning.retrofit.settings import Triplet
-from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, require_pairs, train_on
+from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, require_pairs, train_map
 
 TYPE_SHARE = 0.19  # of the paper's constraints: 100,100 of 525,832
 
 
 def train(task: Task, settings: Triplet) -> Fit:
     """Learn a map from triplets of the paper's two rules."""
-    steps = task.steps(settings.batch) * settings.epochs
-    examples = constraints(task, steps * settings.batch, settings)
+    examples = constraints(task, task.example_count(settings), settings)
     validation = None
     if task.held_out["attract"].nnz and settings.rules != "type":
         validation = _rule_1(task, task.held_out["attract"], 8 * settings.batch, settings)
@@ -39,17 +37,7 @@ def train(task: Task, settings: Triplet) -> Fit:
         size = task.vectors.shape[1], settings.hidden, settings.depth
         tower = Tower(*size, residual=settings.residual, l2=settings.l2)
         model = keras.Sequential([TripletNetwork(tower, settings.vsr)])
-        model.compile(SparseAdam(one_cycle(settings.learning_rate, steps)), TripletLoss())
-        history = train_on(
-            task,
-            model,
-            examples,
-            lambda ids, _: task.vectors[ids],
-            batch=settings.batch,
-            epochs=settings.epochs,
-            title="Learning the map",
-            validation=validation,
-        )
+        history = train_map(task, model, TripletLoss(), examples, settings, validation=validation)
     return Fit(tower, history=history)
 
 
