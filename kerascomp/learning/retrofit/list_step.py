@@ -15,7 +15,12 @@ from kerascomp.learning.retrofit.merging import as_lexicon
 from kerascomp.learning.retrofit.methods import bounds
 from kerascomp.learning.retrofit.phrases import is_phrase, with_phrases
 from kerascomp.learning.retrofit.preparation import kept_rows, warn_of_unused
-from kerascomp.learning.retrofit.spaces import OriginalSpace, layers_of, retrofit_vectors
+from kerascomp.learning.retrofit.spaces import (
+    OriginalSpace,
+    layers_of,
+    retrofit_outside_words,
+    retrofit_vectors,
+)
 from kerascomp.learning.retrofit.summary import count_data, summarise
 from kerascomp.learning.retrofit.task import Task, held_out_pairs
 from kerascomp.learning.retrofit.variants import ListedForms
@@ -130,10 +135,7 @@ def remember_outside_words(model: Model, original: OriginalSpace) -> Model:
     assert model.lists
     fold, listed = model.vocabulary.fold, UserLists.of(model).words
     unknown = list({fold(word): word for word in model.vocabulary.lacking(listed)}.values())
-    vectors = original.look_up(unknown).vectors
-    outside, vectors = [unknown[i] for i in np.flatnonzero(vectors.any(axis=1))], vectors[vectors.any(axis=1)]
-    layers = layers_of(model) if outside else []
-    final = retrofit_vectors(layers, vectors, np.zeros(0, int), [fold(word) for word in outside])
+    outside, vectors, final = retrofit_outside_words(model, unknown, original.look_up(unknown).vectors)
     arrays = {"original": vectors, "finished": final} if outside else {}
     step = replace(model.lists, config=model.lists.config | {"outside": outside}, arrays=arrays)
     return replace(model, lists=step)

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from kerascomp.learning.retrofit.entries import Entries
 from kerascomp.model.schema import Model
 from kerascomp.model.stems import Stems
 from kerascomp.model.table_words import TableWords
@@ -81,11 +80,6 @@ class Neighbourhoods:
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Return the position of each table row, or -1 for a rare one."""
         return find_sorted(self.rows, rows)
-
-    def of_entries(self, words: Entries) -> tuple[np.ndarray, np.ndarray]:
-        """Return those of a lexicon's entries that are among these words, and their positions."""
-        positions = self.positions(words.rows)
-        return np.flatnonzero(positions >= 0), positions[positions >= 0]
 
 
 def per_line(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:

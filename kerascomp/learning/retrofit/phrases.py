@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kerascomp.learning.retrofit.spaces import OriginalSpace, layers_of, retrofit_vectors
+from kerascomp.learning.retrofit.spaces import OriginalSpace, retrofit_outside_words
 from kerascomp.model.resizing import append_words
 from kerascomp.model.schema import Model
 from kerascomp.vectors.table import unit
@@ -42,9 +42,5 @@ def with_phrases(model: Model, listed: Iterable[str], original: OriginalSpace) -
     phrases = model.vocabulary.lacking(phrases)
     composed = original.look_up(["" if " " in fold(text) else text for text in phrases]).vectors.any(axis=1)
     phrases = [phrases[place] for place in np.flatnonzero(~composed)]
-    vectors = phrase_vectors(original, phrases)[0]
-    phrases, vectors = [phrases[i] for i in np.flatnonzero(vectors.any(axis=1))], vectors[vectors.any(axis=1)]
-    if not phrases:
-        return model
-    final = retrofit_vectors(layers_of(model), vectors, np.zeros(0, int), [fold(text) for text in phrases])
-    return append_words(model, phrases, vectors, final)
+    phrases, vectors, final = retrofit_outside_words(model, phrases, phrase_vectors(original, phrases)[0])
+    return append_words(model, phrases, vectors, final) if phrases else model

@@ -106,7 +106,8 @@ class Prepared:
         if neighbourhoods is None:
             return Targets.of(model, words, fit, variants)
         placed = apply_map(fit.tower, neighbourhoods.vectors)
-        entries, positions = neighbourhoods.of_entries(words)
+        positions = neighbourhoods.positions(words.rows)
+        entries, positions = np.flatnonzero(positions >= 0), positions[positions >= 0]
         if fit.targets is not None:
             placed[positions] = unit(fit.targets[entries])
         if self.doubts is not None:

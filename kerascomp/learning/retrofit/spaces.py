@@ -42,10 +42,9 @@ class OriginalSpace:
 def retrofit_vectors(
     layers: Sequence[Retrofitter], vectors: np.ndarray, rows: np.ndarray, keys: Sequence[str] = ()
 ) -> np.ndarray:
-    """Send vectors through some retrofitters, in bounded memory.
+    """Send vectors through some retrofitters in turn, in bounded memory.
 
     Args:
-        layers: The retrofitters, in order.
         vectors: float32 [len(rows) + len(keys), dimension].
         rows: The table rows that the first vectors belong to.
         keys: The folded words, which the table lacks, that the other vectors belong to.
@@ -59,6 +58,16 @@ def retrofit_vectors(
         for layer in layers:
             result[block] = layer(result[block], rows[block], hashes[block])
     return result
+
+
+def retrofit_outside_words(
+    model: Model, words: Sequence[str], vectors: np.ndarray
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Of words outside the table, return those with a vector, and that before and after retrofitting."""
+    found = np.flatnonzero(vectors.any(axis=1))
+    words, vectors = [words[place] for place in found], vectors[found]
+    layers, keys = layers_of(model) if words else [], [model.vocabulary.fold(word) for word in words]
+    return words, vectors, retrofit_vectors(layers, vectors, np.zeros(0, int), keys)
 
 
 def layers_of(model: Model) -> list[Retrofitter]:
