@@ -143,11 +143,8 @@ class Splitter(keras.layers.Layer):
 
     def _in_many(self, keys: tf.Tensor, limit: Any) -> Split:
         keys = keys[:, : tf.reduce_max(lengths(keys))]
-        prefixes, separated, size = (
-            prefix_hashes(keys),
-            _follows_separator(keys),
-            lengths(keys)[:, None, None],
-        )
+        prefixes, separated = prefix_hashes(keys), _follows_separator(keys)
+        size = lengths(keys)[:, None, None]
         positions = tf.range(tf.shape(prefixes)[1])
         start, stop = tf.reshape(positions, [1, -1, 1]), tf.reshape(positions, [1, 1, -1])
 

@@ -164,14 +164,8 @@ class UnknownWords(Featuriser):
             end = column(tf.gather(ends, part, axis=1))
             letters = keys * tf.cast((tf.range(tf.shape(keys)[1]) < end) | (end < 0), tf.int32)
             modifier_rows, head_rows = tf.where(part == 1, rows[:, 0], -1), tf.gather(rows, part, axis=1)
-            inputs = [
-                vectors,
-                tf.gather(slots, part, axis=1),
-                modifier_rows,
-                head_rows,
-                letters,
-                rows[:, 0] < 0,
-            ]
+            head_slots, is_spelled = tf.gather(slots, part, axis=1), rows[:, 0] < 0
+            inputs = [vectors, head_slots, modifier_rows, head_rows, letters, is_spelled]
             vectors = on_some_rows(
                 active, lambda u, v, *rest: self.join(self.composer, u, vectors_of(v), *rest), inputs, vectors
             )
@@ -242,6 +236,5 @@ def _readable(keys: tf.Tensor) -> tf.Tensor:
     """Blank overlong words, and cut the batch to its longest word."""
     size = lengths(keys)
     size *= tf.cast(size <= MAX_LENGTH, tf.int32)
-    return tf.pad(keys, [[0, 0], [0, 2]])[:, : tf.maximum(tf.reduce_max(size), 2)] * column(
-        tf.minimum(size, 1)
-    )
+    keys = tf.pad(keys, [[0, 0], [0, 2]])[:, : tf.maximum(tf.reduce_max(size), 2)]
+    return keys * column(tf.minimum(size, 1))

@@ -34,12 +34,8 @@ def build_speller(keys: list[str], endings: dict[Ending, float]) -> Speller:
     }
     special = hash_words([ending.context + ending.letters for ending in ordered])
     hashes = np.r_[special, hash_words(list(general)) + ANY_STEM]
-    shares = np.clip(
-        [*map(endings.__getitem__, ordered), *(_OTHER_KIND * share for share in general.values())],
-        _UNUSUAL_SHARE,
-        1,
-    )
-    costs = np.rint(-np.log(shares) / ODDS_STEP)
+    shares = [*map(endings.__getitem__, ordered), *(_OTHER_KIND * share for share in general.values())]
+    costs = np.rint(-np.log(np.clip(shares, _UNUSUAL_SHARE, 1)) / ODDS_STEP)
     return Speller(_trigram_index(keys), _index(hashes, costs))
 
 

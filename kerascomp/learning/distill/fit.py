@@ -73,10 +73,8 @@ def fit_map_and_weights(
         words: Their spelling helps to predict the weight of one that the texts lack.
         examples: The texts.
     """
-    weights, sample = (
-        rank_weights(ranks),
-        examples.some(slice(0, None, len(examples.targets) // _MAP_TEXTS + 1)),
-    )
+    weights = rank_weights(ranks)
+    sample = examples.some(slice(0, None, len(examples.targets) // _MAP_TEXTS + 1))
     traits = np.c_[np.log(ranks), weights, np.log([len(w) for w in words]), [w.isdigit() for w in words]]
     features = np.hstack(
         [_DIRECTION_SCALE * directions, traits - traits.mean(axis=0), np.ones((len(words), 1))],

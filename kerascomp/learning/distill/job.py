@@ -109,8 +109,8 @@ def adapt(teacher: Teacher, model: Model, own: list[str], seed: int) -> Model:
     if held := _held_out(examples):
         before = TextEncoder(Inference(model)).embed(own[:held])
         scores[OWN] = _score(held, float(np.vecdot(before, targets[:held]).mean()), after)
-    data = Counter({"words of your texts": len(new), OWN: len(own)})
-    data = step.record["data"] | {name: step.record["data"].get(name, 0) + n for name, n in data.items()}
+    added = {"words of your texts": len(new), OWN: len(own)}
+    data = step.record["data"] | {name: step.record["data"].get(name, 0) + n for name, n in added.items()}
     step = replace(step, record={"seed": seed, "data": data, "scores": scores})
     return replace(grown, table=replace(grown.table, vectors=rows), distillation=step)
 

@@ -103,16 +103,11 @@ class ListedForms:
         listed = [(key, words.ids[word]) for key, word in self._listed.items() if word in words.ids]
         spelled = {form: entry for key, entry in listed for form in self._hyphenations(key)}
         inflected = {form: entry for key, entry in spelled.items() for form in self._inflections(key)}
-        spelled, inflected = (
-            {
-                form: entry
-                for form, entry in each.items()
-                if form not in self._known and form not in self._listed
-            }
-            for each in (spelled, inflected)
-        )
         rows, entries = np.concatenate([cases, others], axis=1)
-        return Variants(rows, entries, LIST_DISTINCTNESS, spelled, inflected)
+        return Variants(rows, entries, LIST_DISTINCTNESS, self._unknown(spelled), self._unknown(inflected))
+
+    def _unknown(self, forms: dict[str, int]) -> dict[str, int]:
+        return {key: entry for key, entry in forms.items() if not (key in self._known or key in self._listed)}
 
     def _inflections(self, key: str, backwards: bool = False) -> Iterator[str]:
         for ending in self._endings:

@@ -108,9 +108,8 @@ def _for_unknown_words(step: Step, quantiser: Quantiser) -> Step:
 def _moved_rows(model: Model) -> np.ndarray:
     """Return bool [rows]: whether retrofitting changed each."""
     moved = np.zeros(model.table.row_count, bool)
-    for start in range(0, len(moved) if model.retrofitters else 0, _BLOCK):
+    for start, before in model.table.blocks(_BLOCK) if model.retrofitters else ():
         block = slice(start, start + _BLOCK)
-        before = model.table.take(block)
         change = np.abs(model.final_table.take(block) - before).max(axis=1)
         moved[block] = change > 1e-4 * np.abs(before).max(axis=1)
     return moved

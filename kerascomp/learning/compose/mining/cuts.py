@@ -69,10 +69,8 @@ class Cuts:
     def __init__(self, source: TableWords, stems: np.ndarray, listed: np.ndarray) -> None:
         self.source, self.stems = source, stems
         self.shared_letters = shares_letters(source)
-        self.forms = modifiers, heads = (
-            PartForms(source, learn_edits(source)),
-            PartForms(source, {Edit(): 1.0}),
-        )
+        modifiers, heads = PartForms(source, learn_edits(source)), PartForms(source, {Edit(): 1.0})
+        self.forms = modifiers, heads
         given = list(self._listed_cuts(listed))
         settled = {cut[0] for cut in given}
         found = [
@@ -105,12 +103,8 @@ class Cuts:
             key, ending = self.source.keys[word], self.source.keys[head]
             front = key.removesuffix(ending)
             if front != key and (form := front.rstrip(SEPARATORS)):
-                yield (
-                    word,
-                    self.forms[0].teach(form, modifier),
-                    self.forms[1].teach(ending, head),
-                    form != front,
-                )
+                separated = form != front
+                yield word, self.forms[0].teach(form, modifier), self.forms[1].teach(ending, head), separated
 
     def _resolve(self, weights: np.ndarray) -> None:
         for forms, used in zip(self.forms, self.used, strict=True):

@@ -35,10 +35,8 @@ def score_forms(cuts: Cuts) -> tuple[list[np.ndarray], np.ndarray]:
         odds = odds + (of_cuts @ quadratic * of_cuts).sum(axis=1)
     # A typical modifier scores 0, so that a third or fourth part neither helps nor harms by itself.
     typical = np.median(scores[0][cuts.used[0, cuts.real]]) if cuts.real.any() else 0
-    return [
-        scores[0] - typical,
-        np.where(cuts.is_ending, NO_HEAD, scores[1] + typical),
-    ], odds + NO_HEAD * ending
+    head_scores = np.where(cuts.is_ending, NO_HEAD, scores[1] + typical)
+    return [scores[0] - typical, head_scores], odds + NO_HEAD * ending
 
 
 def _facts(cuts: Cuts, role: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,12 +64,9 @@ def _facts(cuts: Cuts, role: int) -> tuple[np.ndarray, np.ndarray]:
         mean_fit = (fit + 2 * fits.sum() / max(len(fits), 1)) / (uses + 2)
         return [np.log1p(wins) / 2, np.log1p(joined) / 2, np.log((wins + 0.5) / (uses + 1)) / 2, mean_fit * 4]
 
-    return (
-        np.stack(fixed + counted(*totals), axis=1, dtype=np.float32),
-        np.stack(
-            [fact[used] for fact in fixed] + counted(*(totals[:, used] - own)), axis=1, dtype=np.float32
-        ),
-    )
+    of_forms = fixed + counted(*totals)
+    of_cuts = [fact[used] for fact in fixed] + counted(*(totals[:, used] - own))
+    return np.stack(of_forms, axis=1, dtype=np.float32), np.stack(of_cuts, axis=1, dtype=np.float32)
 
 
 def _fit(features: np.ndarray, real: np.ndarray, words: np.ndarray) -> np.ndarray:

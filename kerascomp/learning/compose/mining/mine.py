@@ -245,10 +245,8 @@ def _add_bare_stems(heads: ScoredForms, source: TableWords, shares: dict[Ending,
     }
     for key, (word, *_) in islice(source.variants.items(), FREQUENT * source.languages):
         bare = key[:-1]
-        if (
-            len(bare) >= SHORTEST_STEM
-            and (source.capitalised[word], bare[-ENDING_CONTEXT:], key[-1]) in kinds
-        ):
+        kind = source.capitalised[word], bare[-ENDING_CONTEXT:], key[-1]
+        if len(bare) >= SHORTEST_STEM and kind in kinds:
             heads.setdefault(bare, (word, NO_HEAD))
 
 

@@ -46,10 +46,8 @@ def faruqui(task: Task, settings: Sweeps) -> Fit:
 
 def counterfit(task: Task, settings: Counterfit) -> Fit:
     """Mrkšić et al. 2016: Σ antonyms [1 − d]₊ + Σ synonyms d + Σ close pairs [d − d⁰]₊."""
-    synonyms, antonyms = (
-        listed(task.graph.mix(attract=1, similar=1)),
-        listed(task.graph.mix(repel=1, opposed=1)),
-    )
+    synonyms = listed(task.graph.mix(attract=1, similar=1))
+    antonyms = listed(task.graph.mix(repel=1, opposed=1))
     close = listed(task.near + task.near.T)
     close = close[1 - cosines(task.vectors, close) <= settings.radius]
     vectors, original = task.vectors, cosines(task.vectors, close)
