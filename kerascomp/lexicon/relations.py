@@ -1,4 +1,4 @@
-"""What the relations that lexicons and knowledge graphs name ask of two words."""
+"""Maps the names of relations in lexicons and knowledge graphs to kinds of link."""
 
 import re
 from collections import Counter
@@ -40,7 +40,7 @@ class Relations:
         self._unknown: Counter[str] = Counter()
 
     def kind(self, name: str) -> Kind | None:
-        """Return what a relation asks of two words, or None if it has no role."""
+        """Return the kind of link that a relation stands for, or None if it has no role."""
         return self._kinds.get(_short(name))
 
     def is_technical(self, name: str) -> bool:
@@ -68,7 +68,7 @@ class Relations:
         if self.has_role(name):
             self.link(lexicon, lexicon.single(first), name, lexicon.single(second))
 
-    def unused(self) -> str:
+    def _without_role(self) -> str:
         """Describe the relations that were met and have no role."""
         names = ", ".join(f"{name} ({count:,})" for name, count in self._unknown.most_common(8))
         return f"these relations have no role: {names}; give one with --relation NAME={'|'.join(ROLES)}"
@@ -76,9 +76,9 @@ class Relations:
     def report(self, path: str | Path, lexicon: Lexicon) -> None:
         """Say which relations were left out, and refuse a file that had nothing else."""
         if not lexicon.nodes:
-            raise KerascompError(f"{path}: {self.unused() if self._unknown else 'no related words'}")
+            raise KerascompError(f"{path}: {self._without_role() if self._unknown else 'no related words'}")
         if self._unknown:
-            log.warning(f"{path}: left out some rows, since {self.unused()}")
+            log.warning(f"{path}: left out some rows, since {self._without_role()}")
 
 
 @lru_cache(maxsize=1024)

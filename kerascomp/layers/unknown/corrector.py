@@ -9,7 +9,7 @@ import tensorflow as tf
 from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.core.letters import lengths, word_hashes
 from kerascomp.layers.core.shapes import column
-from kerascomp.layers.unknown.speller import Speller, Spelling, log_frequency
+from kerascomp.layers.unknown.speller import Speller, SpellerResult, log_frequency
 from kerascomp.layers.unknown.splitter import HEAD, MODIFIER, Halves, Split, Splitter
 from kerascomp.layers.unknown.typo_index import Match, TypoIndex
 from kerascomp.model.constants import FREQUENT
@@ -77,7 +77,7 @@ class Corrector(keras.layers.Layer):
         """Return bool [n]: whether a split is so weak that the word may rather be a typo."""
         return split.score < tf.where(split.parts[:, 2] >= 0, self.scale["clear_many"], self.scale["clear"])
 
-    def is_inflection(self, keys: tf.Tensor, spelling: Spelling) -> tf.Tensor:
+    def is_inflection(self, keys: tf.Tensor, spelling: SpellerResult) -> tf.Tensor:
         """Return bool [n]: whether a word is clearly an inflection. A rare stem may itself be a typo."""
         is_usual = spelling.inflection - log_frequency(spelling.nearest) > self.scale["clear_ending"]
         return is_usual & (spelling.nearest < FREQUENT) & (lengths(keys) >= _LONG_WORD)
@@ -87,7 +87,7 @@ class Corrector(keras.layers.Layer):
         keys: tf.Tensor,
         split: Split,
         halves: Halves,
-        spelling: Spelling,
+        spelling: SpellerResult,
         splitter: Splitter,
         speller: Speller,
         limit: Any,

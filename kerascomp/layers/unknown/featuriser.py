@@ -17,7 +17,7 @@ SPELLED_ROW = -2  # stands for the head of a spelled word in the index of masks
 
 
 class Featuriser(keras.layers.Layer):
-    """All that a composer needs around it. Training uses it alone, and `UnknownWords` builds on it.
+    """Makes a composer's inputs and scales its output. Training uses it alone; `UnknownWords` extends it.
 
     Args:
         settings: The sizes in a composer step's config: `dimension`, the table's `words` and `rows`, and the

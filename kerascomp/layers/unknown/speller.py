@@ -21,8 +21,8 @@ _FAR = 1e12
 _CUT_OFF = {2: 30.0, 3: 300.0}
 
 
-class Spelling(NamedTuple):
-    """What the letters say of n words."""
+class SpellerResult(NamedTuple):
+    """What `Speller.read` found for n words."""
 
     nearest: tf.Tensor  # int32 [n]: the word's stem, or else a word that is spelled like it, or -1
     inflection: tf.Tensor  # float32 [n]: log f(stem) + log P(ending | stem), which is far below 0 without one
@@ -71,9 +71,9 @@ class Speller(keras.layers.Layer):
         indexes = {"trigrams": self.trigrams, "typos": self.typos, "endings": self.endings}
         return {name: index.count for name, index in indexes.items() if index is not None}
 
-    def read(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> Spelling:
+    def read(self, keys: tf.Tensor, splitter: Splitter, limit: Any) -> SpellerResult:
         """Say what folded words are, given the splitter's forms of the table's first `limit` words."""
-        return Spelling(*self.nearest(keys, splitter, limit), self.word_odds(keys))
+        return SpellerResult(*self.nearest(keys, splitter, limit), self.word_odds(keys))
 
     def word_odds(self, keys: tf.Tensor) -> tf.Tensor:
         """float32 [n]: the log odds that these letters are a word, against random ones."""

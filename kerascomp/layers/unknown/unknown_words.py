@@ -14,7 +14,7 @@ from kerascomp.layers.core.subset import on_rows, on_some_rows
 from kerascomp.layers.core.weights import set_arrays
 from kerascomp.layers.unknown.corrector import Corrector
 from kerascomp.layers.unknown.featuriser import Featuriser
-from kerascomp.layers.unknown.speller import Speller, Spelling, has_digits
+from kerascomp.layers.unknown.speller import Speller, SpellerResult, has_digits
 from kerascomp.layers.unknown.splitter import Halves, Split, Splitter
 from kerascomp.model.constants import MAX_LENGTH, MAX_PARTS
 from kerascomp.model.schema import COMPOSED, MISSING, SPELLED, Step
@@ -121,14 +121,14 @@ class UnknownWords(Featuriser):
             return _with_head(found, _is_word(keys, spelling), spelling.nearest, halves.guess)
 
         def corrected(keys: tf.Tensor, *rest: tf.Tensor) -> _Analysis:
-            return self._correct(keys, Split(*rest[:3]), Halves(*rest[3:6]), Spelling(*rest[6:]), limit)
+            return self._correct(keys, Split(*rest[:3]), Halves(*rest[3:6]), SpellerResult(*rest[6:]), limit)
 
         is_clear = self.corrector.is_inflection(keys, spelling)
         inflected = _with_head(found, is_clear, spelling.nearest, halves.guess)
         return on_rows(~is_clear, corrected, [keys, *split, *halves, *spelling], inflected)
 
     def _correct(
-        self, keys: tf.Tensor, split: Split, halves: Halves, spelling: Spelling, limit: Any
+        self, keys: tf.Tensor, split: Split, halves: Halves, spelling: SpellerResult, limit: Any
     ) -> _Analysis:
         """Analyse words that may be typos."""
         assert self.corrector is not None
@@ -206,7 +206,7 @@ def _named(settings: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: settings[name] for name in names if name in settings}
 
 
-def _is_word(keys: tf.Tensor, spelling: Spelling) -> tf.Tensor:
+def _is_word(keys: tf.Tensor, spelling: SpellerResult) -> tf.Tensor:
     return (spelling.word_odds > 0) & (lengths(keys) >= _SHORTEST_WORD)
 
 

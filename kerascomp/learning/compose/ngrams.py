@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from kerascomp.evaluation.ranks import cosine_distances
 from kerascomp.layers.composers.spelling import bag_ids, pool_size
-from kerascomp.learning.compose.preparation import Task, over_words
+from kerascomp.learning.compose.preparation import Task, map_batches
 from kerascomp.learning.ridge import Ridge, scale_rows
 
 _PENALTIES = (5.0, 1.5, 15.0, 50.0)  # the first is for a list that is too short to hold words out
@@ -44,9 +44,9 @@ class LetterFit:
         self.means = scale_rows(sums, self.size / sizes)
         self.weights = np.sqrt(sizes / self.size) * ~held_out
         compounds = held_out & ~examples.is_simple
-        self._try(compounds if compounds.any() else held_out, held_out)
+        self._run_trial(compounds if compounds.any() else held_out, held_out)
 
-    def _try(self, scored: np.ndarray, held_out: np.ndarray) -> None:
+    def _run_trial(self, scored: np.ndarray, held_out: np.ndarray) -> None:
         mixing = np.random.default_rng(0).standard_normal((len(self.gain), _COLUMNS), np.float32)
         targets = (self.vectors @ (mixing * self.gain[:, None]))[self.rows] - self.origin @ mixing
         ridge = Ridge(self.means, self.weights)
@@ -95,5 +95,5 @@ def _sums(task: Task) -> tuple[sparse.csr_array, np.ndarray]:
         return matrix, pool_size(some["grams"]).numpy()[:, 0]
 
     words = [task.keys[word] for word in task.examples.whole]
-    matrices, sizes = zip(*over_words(block, words, np.arange(len(words))), strict=True)
+    matrices, sizes = zip(*map_batches(block, words, np.arange(len(words))), strict=True)
     return sparse.vstack(matrices, "csr"), np.concatenate(sizes)

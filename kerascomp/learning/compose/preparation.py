@@ -89,7 +89,7 @@ def word_codes(keys: list[str]) -> np.ndarray:
     return code_points([key[:MAX_LENGTH] for key in keys])
 
 
-def over_words(function: Callable[..., Any], keys: list[str], *others: np.ndarray) -> Iterator[Any]:
+def map_batches(function: Callable[..., Any], keys: list[str], *others: np.ndarray) -> Iterator[Any]:
     """Yield `function(code points, *others)` for folded words, a batch at a time."""
     for start in range(0, len(keys), 8192):
         batch = slice(start, start + 8192)
@@ -128,7 +128,7 @@ def _commonest(items: np.ndarray, min_count: int, most: int) -> np.ndarray:
 
 
 def _common_grams(keys: list[str], capitals: np.ndarray, sizes: list[int], most: int) -> np.ndarray:
-    batches = over_words(lambda codes, capital: gram_hashes(codes, sizes, capital).numpy(), keys, capitals)
+    batches = map_batches(lambda codes, capital: gram_hashes(codes, sizes, capital).numpy(), keys, capitals)
     return _commonest(np.concatenate([hashes[hashes != 0] for hashes in batches]), 1, most)
 
 

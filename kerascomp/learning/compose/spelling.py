@@ -8,7 +8,7 @@ from kerascomp.layers.core.hash_index import HashIndex
 from kerascomp.layers.unknown.grams import gram_hashes
 from kerascomp.layers.unknown.speller import ANY_STEM, ODDS_STEP, ODDS_ZERO, UNSEEN_ODDS, Speller
 from kerascomp.layers.unknown.splitter import Splitter
-from kerascomp.learning.compose.preparation import over_words
+from kerascomp.learning.compose.preparation import map_batches
 from kerascomp.learning.compose.slips import ACCENT
 from kerascomp.model.stems import Ending
 from kerascomp.vectors.hashing import code_points, hash_words
@@ -43,7 +43,7 @@ def nearest_spellings(speller: Speller, splitter: Splitter, keys: list[str], wor
     """Return the head that each of these simple words would get if the table lacked it, or -1."""
     # Words of a like length share a batch, so that little of the work is padding.
     order = np.argsort([len(keys[word]) for word in words.tolist()], kind="stable")
-    batches = over_words(
+    batches = map_batches(
         lambda codes: speller.nearest(codes, splitter, len(keys))[0], [keys[word] for word in words[order]]
     )
     nearest = np.empty(len(words), np.int64)
@@ -59,7 +59,7 @@ def _index(hashes: np.ndarray, values: np.ndarray) -> HashIndex:
 def _trigram_index(keys: list[str]) -> HashIndex:
     """Map each trigram of the table's plain words to log(P(third letter | first two) / P(any letter))."""
     plain = list(dict.fromkeys(key for key in keys[:_COUNTED_WORDS] if ACCENT.sub("", key).isalpha())) or [""]
-    batches = list(over_words(lambda codes: [gram_hashes(codes, [n]).numpy() for n in (3, 2)], plain))
+    batches = list(map_batches(lambda codes: [gram_hashes(codes, [n]).numpy() for n in (3, 2)], plain))
     pairs = [(three[three != 0], two[:, : three.shape[1]][three != 0]) for three, two in batches]
     trigrams, contexts = (np.concatenate(column) for column in zip(*pairs, strict=True))
     distinct, first, counts = np.unique(trigrams, return_index=True, return_counts=True)

@@ -92,9 +92,9 @@ def build_graph(lexicons: Sequence[Lexicon], entries: Entries, weigh: WeighSense
         entries: The words that have vectors.
         weigh: Takes out the senses that a word's vector does not hold.
     """
-    graph = _read(lexicons[0], entries, weigh)
+    graph = _graph_of(lexicons[0], entries, weigh)
     for lexicon in lexicons[1:]:
-        later = _read(lexicon, entries, weigh)
+        later = _graph_of(lexicon, entries, weigh)
         graph = overruled(graph, later)
         pairs = {kind: own.maximum(later.pairs[kind]) for kind, own in graph.pairs.items()}
         graph = Graph(pairs, np.concatenate([graph.chains, later.chains]))
@@ -106,10 +106,10 @@ def overruled(graph: Graph, other: Graph) -> Graph:
     return graph.without(other.pairs["repel"], _ATTRACTING).without(other.attracting, _REPELLING)
 
 
-def _read(lexicon: Lexicon, entries: Entries, weigh: WeighSenses | None) -> Graph:
+def _graph_of(lexicon: Lexicon, entries: Entries, weigh: WeighSenses | None) -> Graph:
     shape = len(lexicon.nodes), len(entries.vectors)
     numbers = np.fromiter(chain.from_iterable(lexicon.senses), np.float32)
-    members = _holding(dict(enumerate(lexicon.nodes)), 1 / (1 + numbers), entries, shape)
+    members = _word_weights(dict(enumerate(lexicon.nodes)), 1 / (1 + numbers), entries, shape)
 
     links = {kind: _links(lexicon, kind) for kind in get_args(Kind)}
     definitions = _definitions(lexicon, entries, shape)
@@ -137,7 +137,7 @@ def _read(lexicon: Lexicon, entries: Entries, weigh: WeighSenses | None) -> Grap
     return graph.without(graph.pairs["attract"], ["opposed"])
 
 
-def _holding(
+def _word_weights(
     words: Mapping[int, Sequence[str]], weights: np.ndarray, entries: Entries, shape: tuple[int, int]
 ) -> sparse.csr_array:
     """Return a matrix [nodes, entries], from each node's words and one weight for each of those words."""
@@ -156,7 +156,7 @@ def _links(lexicon: Lexicon, kind: str) -> sparse.csr_array:
 def _definitions(lexicon: Lexicon, entries: Entries, shape: tuple[int, int]) -> sparse.csr_array:
     """A defining word counts more the earlier it stands, and the fewer definitions use it."""
     places = np.array([place for words in lexicon.definitions.values() for place in range(len(words))], "f")
-    uses = _holding(lexicon.definitions, 1 / (1 + places / 5), entries, shape)
+    uses = _word_weights(lexicon.definitions, 1 / (1 + places / 5), entries, shape)
     shares = np.bincount(uses.indices, minlength=shape[1]) / max(len(lexicon.definitions), 1)
     return uses @ sparse.diags_array((1 + shares / 0.004) ** -2).astype(np.float32)
 

@@ -27,9 +27,9 @@ def merge(earlier: UserLists, lexicon: Lexicon, fold: Callable[[str], str]) -> U
     """
     later = _as_lists(lexicon)
     linked = [list(pair) for first, _, second in later.links for pair in product(first, second)]
-    related = _Together(later.synonyms + later.mappings + linked, fold)
+    related = _PairsInGroups(later.synonyms + later.mappings + linked, fold)
     apart = _distinct([*related.removed_from(earlier.apart), *later.apart])
-    opposed = _Together(apart, fold)
+    opposed = _PairsInGroups(apart, fold)
     links = {(tuple(link[0]), link[1], tuple(link[2])): link for link in earlier.links + later.links}.values()
     return replace(
         earlier,
@@ -70,7 +70,7 @@ def as_lexicon(lists: UserLists, name: str) -> Lexicon:
 
 
 def _as_lists(lexicon: Lexicon) -> UserLists:
-    nodes, one_way, grouped = lexicon.nodes, set(lexicon.mappings), _Together(lexicon.apart, str)
+    nodes, one_way, grouped = lexicon.nodes, set(lexicon.mappings), _PairsInGroups(lexicon.apart, str)
     synonyms, apart, links = [*nodes], [*lexicon.apart], UserLists().links
     for first, kind, second in lexicon.links:
         pairs = product(nodes[first], nodes[second])
@@ -88,7 +88,7 @@ def _distinct(groups: Iterable[Sequence[str]]) -> Groups:
     return [list(words) for words in dict.fromkeys(tuple(dict.fromkeys(g)) for g in groups) if len(words) > 1]
 
 
-class _Together:
+class _PairsInGroups:
     """The pairs of words that share one of some groups."""
 
     def __init__(self, groups: Iterable[Sequence[str]], fold: Callable[[str], str]) -> None:

@@ -60,7 +60,7 @@ class Neighbourhoods:
     @cached_property
     def families(self) -> np.ndarray:
         """A number for each word, which its cases, inflections and derivations share."""
-        links = per_line(self.stems[:, None], np.ones((len(self.rows), 1)), len(self.rows))
+        links = sparse_rows(self.stems[:, None], np.ones((len(self.rows), 1)), len(self.rows))
         return connected_components(links, directed=False)[1]
 
     def is_other_family(self, others: np.ndarray) -> np.ndarray:
@@ -75,15 +75,15 @@ class Neighbourhoods:
         last neighbour, so it does not matter which of two tied words that is.
         """
         weights = (self.cosines - self.cosines[:, -1:]) ** 0.5 * self.is_other_family(self.near)
-        return per_line(self.near, weights / weights.sum(axis=1, keepdims=True).clip(1e-3), len(self.rows))
+        return sparse_rows(self.near, weights / weights.sum(axis=1, keepdims=True).clip(1e-3), len(self.rows))
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Return the position of each table row, or -1 for a rare one."""
         return find_sorted(self.rows, rows)
 
 
-def per_line(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
-    """Return a matrix [len(columns), width] with each line's weights in its columns."""
+def sparse_rows(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
+    """Return a matrix [len(columns), width] whose row i has `weights[i]` in the columns `columns[i]`."""
     starts = np.arange(len(columns) + 1) * columns.shape[1]
     cells = weights.astype(np.float32).ravel(), columns.flatten(), starts
     return sparse.csr_array(cells, (len(columns), width))

@@ -33,7 +33,7 @@ def phrase_vectors(original: OriginalSpace, phrases: Sequence[str]) -> tuple[np.
 
 
 def with_phrases(model: Model, listed: Iterable[str], original: OriginalSpace) -> Model:
-    """Append the listed phrases that the table lacks to it, so that lookups, texts and exports know them.
+    """Append to the table the listed phrases that it lacks, so that lookups, texts and exports know them.
 
     A hyphenated word is left to the composer, if that gives it a vector. The model must have lists.
     """

@@ -7,7 +7,7 @@ is continuous in them, so a rounding error cannot send a word elsewhere.
 import numpy as np
 
 from kerascomp.learning.retrofit.entries import Entries
-from kerascomp.learning.retrofit.neighbourhoods import Neighbourhoods, per_line, ramp
+from kerascomp.learning.retrofit.neighbourhoods import Neighbourhoods, ramp, sparse_rows
 from kerascomp.learning.retrofit.task import Fit, Task, apply_map
 from kerascomp.vectors.neighbours import nearest
 from kerascomp.vectors.table import paired_dots, unit
@@ -39,7 +39,7 @@ def place_followers(
         guides = linked[:GUIDES_AMONG]
         before = apply_map(fit.tower, words.vectors[guides])
         targets[followers] = follow(targets[followers], before, fit.targets[guides])
-        links = per_line(stems[:, None], (stems != np.arange(count))[:, None], count)
+        links = sparse_rows(stems[:, None], (stems != np.arange(count))[:, None], count)
         forms = unit(targets + (links + links.T)[:, pool] @ targets[pool])
         targets[followers] = unit(targets + forms)[followers]
     return followers
@@ -57,7 +57,7 @@ def follow(mapped: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndar
     """
     guides, cosines = nearest(before, mapped, GUIDES + 1)
     weights = np.exp((cosines - LEAST_COSINE) / TEMPERATURE) * ramp(cosines - cosines[:, -1:], 0, 0.01)
-    choice = per_line(guides, weights / (weights.sum(axis=1, keepdims=True) + 1), len(before))
+    choice = sparse_rows(guides, weights / (weights.sum(axis=1, keepdims=True) + 1), len(before))
     return unit(mapped + choice @ (after + EXTRAPOLATION * (after - before)))
 
 
@@ -81,14 +81,10 @@ def carry(neighbourhoods: Neighbourhoods, targets: np.ndarray) -> np.ndarray:
 
 
 def settle(neighbourhoods: Neighbourhoods, targets: np.ndarray, strength: float) -> np.ndarray:
-    """Step away from the strangers among a word's nearest words, and towards the familiar ones behind them.
+    """Step away from those of a word's nearest words that were far from it before, and towards the others.
 
     The steps are small: they change the order of its nearest words, and hardly its cosine to any other.
-
-    Args:
-        neighbourhoods: The words before retrofitting.
-        targets: Where they go.
-        strength: How far they go there.
+    The nearest words are those at `strength`, the share of the way to their targets that words go.
     """
     old, pool, targets = neighbourhoods.vectors, neighbourhoods.pool, targets.copy()
     new, words = unit((1 - strength) * old + strength * targets), slice(SETTLED)
@@ -101,7 +97,7 @@ def settle(neighbourhoods: Neighbourhoods, targets: np.ndarray, strength: float)
         intruders = counts * is_stranger * is_top
         familiar = counts * (1 - is_stranger) * (1 - 0.7 * is_top)  # those that are not yet near count most
         excess = (intruders.sum(axis=1, keepdims=True) - TOLERATED).clip(0)
-        steps = per_line(others, STEP * excess * (_shares(familiar) - _shares(intruders)), len(new)) @ new
+        steps = sparse_rows(others, STEP * excess * (_shares(familiar) - _shares(intruders)), len(new)) @ new
         targets[words] = unit(targets[words] + steps)
         new[words] = unit((1 - strength) * old[words] + strength * targets[words])
     return targets
@@ -119,5 +115,5 @@ def _cosines(vectors: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:
-    """Scale each line to a weighted mean, which shrinks where the weights are small."""
+    """Scale each row to a sum of nearly 1, or of less where its weights are small."""
     return weights / (weights.sum(axis=1, keepdims=True) + 0.5)

@@ -16,7 +16,7 @@ def favour_frequent(pairs: PairWeights, ranks: np.ndarray) -> PairWeights:
     return (weights @ pairs @ weights).tocsr()
 
 
-def or_itself(synonyms: PairWeights, antonyms: PairWeights) -> PairWeights:
+def with_self_pairs(synonyms: PairWeights, antonyms: PairWeights) -> PairWeights:
     """Make each word that has only antonyms its own synonym, since a triplet needs a positive."""
     alone = (antonyms.sum(axis=1) > 0) & (synonyms.sum(axis=1) == 0)
     return (synonyms + sparse.diags_array(alone.astype(np.float32))).tocsr()

@@ -47,7 +47,7 @@ class Senses:
         self._positions = np.full(len(words.vectors), -1)
         self._positions[: len(words.rows)] = neighbourhoods.positions(words.rows)
         sample = neighbourhoods.vectors[neighbourhoods.pool[:_COMMON]]
-        self._entries, self._frequent = _evened(sample, words.vectors, neighbourhoods.vectors)
+        self._entries, self._frequent = _half_whitened(sample, words.vectors, neighbourhoods.vectors)
 
         partners = favour_frequent(graph.partners + graph.pairs["repel"], words.ranks)
         contexts, is_frequent = self._entries.copy(), self._positions >= 0
@@ -110,7 +110,7 @@ class Senses:
         return np.sort(explained, axis=0)[-SUPPORTERS:].mean(axis=0)
 
 
-def _evened(common: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
+def _half_whitened(common: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
     """Take the common words' mean out of vectors, and damp their main directions, which encode frequency.
 
     Pooling whitens fully. That would blur the topics by which senses differ, so this goes half of the way.
@@ -120,5 +120,5 @@ def _evened(common: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
 
 
 def _averaging(weights: sparse.csr_array) -> sparse.csr_array:
-    """Scale each line to a weighted mean, which shrinks where the weights are small."""
+    """Scale each row to a sum of nearly 1, or of less where its weights are small."""
     return sparse.diags_array(1 / (weights.sum(axis=1) + 0.5)) @ weights

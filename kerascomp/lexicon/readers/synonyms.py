@@ -1,4 +1,4 @@
-"""What the groups of a list ask: synonym sets, Solr's mappings, neighbour lists and pairs."""
+"""A list's groups as relations: synonym sets, Solr's mappings, neighbour lists and pairs."""
 
 import re
 from collections.abc import Iterable, Iterator

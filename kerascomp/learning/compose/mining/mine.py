@@ -20,7 +20,7 @@ from kerascomp.vectors.table import Table
 _REAL_BONUS = 2.0  # for the cut that a known word's vector bears out, against the word's other cuts
 # The more of a table's words are compounds, the likelier it is that any other word is one.
 _PRIOR_SLOPE, _NEUTRAL_SHARE = 1.55, 0.34
-_DOUBT = 1.0  # what a part loses for being a name, for a rare edit, and for having only two letters
+_PENALTY = 1.0  # what a part loses for being a name, for a rare edit, and for having only two letters
 _FUNCTION_WORDS = 200  # so frequent a word that is in one compound at most (`our`) loses twice as much
 _RESPELLED_COST = 1.0  # a form typed without its umlauts must score so much more than a word spelled so
 _TYPO_COST, _TYPO_SCORE = 6.0, -3.0  # what a form loses for being a typo, but not below this score
@@ -90,10 +90,12 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None, langua
     sure = (scores[0][modifier] + scores[1][head] > 0) & (heads.capitals[head] > _NOUN_HEAD)
 
     prior = _PRIOR_SLOPE * (cuts.real.sum() / max(len(source.wholes), 1) - _NEUTRAL_SHARE)
-    entries = [_entries(cuts, role, scores[role] + role * prior - _doubts(cuts, role)) for role in range(2)]
+    entries = [
+        _scored_forms(cuts, role, scores[role] + role * prior - _penalties(cuts, role)) for role in range(2)
+    ]
     slips = list(find_slips(list(source.variants)))
     _inflect_heads(entries[1], cuts, inflections.shares)
-    _doubt_typos(entries, slips, cuts)
+    _penalise_typos(entries, slips, cuts)
     _add_bare_stems(entries[1], source, inflections.shares)
     forms, form_words, form_scores = _merge_roles(entries)
     verdicts = _verdicts(cuts, best, odds, prior, entries)
@@ -176,7 +178,7 @@ def _splits(key: str, modifiers: ScoredForms, heads: ScoredForms) -> bool:
     )
 
 
-def _doubt_typos(entries: list[ScoredForms], slips: list[Slip], cuts: Cuts) -> None:
+def _penalise_typos(entries: list[ScoredForms], slips: list[Slip], cuts: Cuts) -> None:
     """Keep the table's own typos (`Maschiene`) from making a clear compound, which nothing would correct."""
     uses = Counter(
         forms.texts[form]
@@ -190,7 +192,7 @@ def _doubt_typos(entries: list[ScoredForms], slips: list[Slip], cuts: Cuts) -> N
                 role[typed] = word, min(score, max(score - _TYPO_COST, _TYPO_SCORE))
 
 
-def _doubts(cuts: Cuts, role: int) -> np.ndarray:
+def _penalties(cuts: Cuts, role: int) -> np.ndarray:
     """Return what one role's forms lose in a word that the table lacks.
 
     The vectors bear out many a cut that people would not make, as in a name of two names.
@@ -200,10 +202,10 @@ def _doubts(cuts: Cuts, role: int) -> np.ndarray:
     is_unusual = np.array([any(edit) and share < COMMON_EDIT for edit, share in forms.edits.items()])
     uses = np.bincount(cuts.used[role, cuts.real & ~cuts.separated], minlength=len(forms.texts))
     is_function_word = (cuts.source.ranks[forms.words] < _FUNCTION_WORDS) & (uses <= 1)
-    return _DOUBT * (2.0 * is_function_word + is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
+    return _PENALTY * (2.0 * is_function_word + is_name + is_unusual[forms.edit_of] + (forms.lengths() <= 2))
 
 
-def _entries(cuts: Cuts, role: int, scores: np.ndarray) -> ScoredForms:
+def _scored_forms(cuts: Cuts, role: int, scores: np.ndarray) -> ScoredForms:
     """Return one role's forms. Those in use may also be typed without umlauts: `groessen-tabelle`."""
     forms = cuts.forms[role]
     entries = dict(zip(forms.texts, zip(forms.words.tolist(), scores.tolist(), strict=True), strict=True))

@@ -26,7 +26,7 @@ from kerascomp.learning.retrofit.sampling import (
     draw_partners,
     draw_unrelated,
     favour_frequent,
-    or_itself,
+    with_self_pairs,
 )
 from kerascomp.learning.retrofit.settings import Contrastive, InBatches
 from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, apply_map, train_map, train_on
@@ -48,7 +48,7 @@ def train(task: Task, settings: Contrastive) -> Fit:
 
 
 def _training_triplets(task: Task, settings: InBatches, share: float) -> LabelledEntries:
-    positives = or_itself(task.graph.partners, task.graph.opposites)
+    positives = with_self_pairs(task.graph.partners, task.graph.opposites)
     return _triplets(task, positives, task.graph.opposites, task.example_count(settings), share)
 
 

@@ -19,7 +19,7 @@ from kerascomp.learning.retrofit.sampling import (
     draw_partners,
     draw_unrelated,
     favour_frequent,
-    or_itself,
+    with_self_pairs,
 )
 from kerascomp.learning.retrofit.settings import Triplet
 from kerascomp.learning.retrofit.task import Fit, LabelledEntries, Task, require_pairs, train_map
@@ -50,7 +50,7 @@ def constraints(task: Task, count: int, settings: Triplet) -> LabelledEntries:
         return _rule_2(task, count, settings)
     if not synonyms.nnz:  # rule 1 holds for any relation
         synonyms = graph.attracting
-    synonyms = or_itself(synonyms, graph.pairs["repel"])
+    synonyms = with_self_pairs(synonyms, graph.pairs["repel"])
     typed = int(count * TYPE_SHARE) if settings.rules == "both" and len(graph.chains) else 0
     parts = [_rule_1(task, synonyms, count - typed, settings)]
     parts += [_rule_2(task, typed, settings)] if typed else []
