@@ -26,15 +26,9 @@ _ALIGNMENT = 64  # lets the runtime use the mapped file as it is
 
 
 def convert(layer: keras.layers.Layer, signatures: Mapping[str, Callable], file: Path) -> list[range]:
-    """Write signatures as a TFLite file with builtin ops only.
+    """Write signatures as a TFLite file with builtin ops only, and return where each of its constants lies.
 
-    Args:
-        layer: Holds the signatures' weights.
-        signatures: Functions by name. Those that read a table must not have been traced yet.
-        file: The file to write.
-
-    Returns:
-        The bytes that each of the file's constants takes.
+    Those that read a table of `layer` must not have been traced yet.
     """
     with (
         _stand_ins(layer) as tables,

@@ -24,12 +24,9 @@ class Excluded:
 
     @classmethod
     def of(cls, model: Model, words: Iterable[str], inflections: bool = True) -> Excluded:
-        """Find what naming these words excludes.
+        """Find what naming these words excludes. The table need not have them.
 
-        Args:
-            model: The model that is trained on.
-            words: The words to keep out. The table need not have them.
-            inflections: Whether their inflections stay out too. Some published benchmarks leave them in.
+        Some published benchmarks leave their `inflections` in.
 
         >>> from kerascomp.vectors.table import Table
         >>> model = Model(Table.of(["Größe", "Tabelle", "Tabellen"], np.eye(3)))

@@ -38,7 +38,6 @@ def require(settings: Any, *, positive: str = "", fractions: str = "") -> None:
     """Refuse settings that are out of range. Call it in a settings class's `__post_init__`.
 
     Args:
-        settings: The dataclass.
         positive: The names of fields that must be above 0, separated by spaces.
         fractions: The names of fields that must be below 1.
     """

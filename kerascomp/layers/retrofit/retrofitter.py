@@ -70,15 +70,13 @@ class Retrofitter(keras.layers.Layer):
         strength: float,
         length: float = 0.0,
     ) -> Retrofitter:
-        """Build a layer from what a method learned.
+        """Build a layer from what a method learned. `strength` and `length` are the constructor's.
 
         Args:
             tower: The trained map, if there is one.
             targets: float32 [n, d]: f(x) for the words that have a row of their own.
             rows: The table rows of the first of those words.
             hashes: For the hash of each such word that the table lacks, its position in `targets`.
-            strength: As in the constructor.
-            length: As in the constructor.
         """
         layer = cls(
             targets.shape[1], strength, _arguments(tower), len(targets), len(rows), len(hashes), length

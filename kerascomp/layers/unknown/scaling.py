@@ -11,11 +11,7 @@ LENGTH_FEATURES = 6
 
 
 class Scaling(keras.layers.Layer):
-    """x → (unit(x / features) − mean) / spread, and back. Zero, which stands for "no part", stays zero.
-
-    Args:
-        dimension: That of the vectors.
-    """
+    """x → (unit(x / features) − mean) / spread, and back. Zero, which stands for "no part", stays zero."""
 
     def __init__(self, dimension: int) -> None:
         super().__init__()

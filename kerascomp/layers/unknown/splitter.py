@@ -89,7 +89,7 @@ class Splitter(keras.layers.Layer):
         return self
 
     def find(self, hashes: tf.Tensor, role: Any, limit: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return the words behind the forms with these hashes, or -1, and their scores."""
+        """Return the words that the spellings with these hashes stand for, or -1, and their scores."""
         return self._in_role(self.index(hashes), role, limit)
 
     def call(self, keys: tf.Tensor, words: int = _ALL_WORDS) -> dict[str, tf.Tensor]:

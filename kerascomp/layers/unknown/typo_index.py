@@ -115,8 +115,7 @@ def edit_costs(typed: tf.Tensor, meant: tf.Tensor, costs: tf.Tensor) -> tf.Tenso
     tries every kind of edit there, and does that twice more. Each letter that then still differs costs alike.
 
     Args:
-        typed: Padded code points [n, length].
-        meant: Padded code points of the same shape.
+        typed, meant: Padded code points [n, length].
         costs: int32 [KINDS · ALPHABET · ALPHABET]: see `kerascomp.model.constants`.
 
     >>> from kerascomp.vectors.hashing import code_points

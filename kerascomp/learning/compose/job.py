@@ -42,16 +42,11 @@ def compose(
     settings: Mapping[str, Any] | None = None,
     mined: Mined | None = None,
 ) -> Model:
-    """Return the model with a new splitter and composer.
+    """Return the model with a new splitter and composer. Other arguments are those of `train_composer`.
 
     Args:
         model: Its table is learned from, in the original space.
         compounds: The compounds to train on. The default is those mined from the table.
-        method: A name in `METHODS`.
-        exclude: Words to keep out of training.
-        seed: Repeats a run.
-        strategy: Spreads training over devices.
-        settings: Changes to the method's settings.
         mined: What `mine` gave for this table, so that several methods can share it.
     """
     chosen, spells = settings_for(method, settings or {}), METHODS[method].spells

@@ -50,15 +50,7 @@ class Task:
 def build_featuriser(
     name: str, settings: Any, table: Table, keys: list[str], examples: TrainingWords
 ) -> Featuriser:
-    """Choose the parts and n-grams that get weights, and fit the scaling.
-
-    Args:
-        name: The method.
-        settings: Its settings.
-        table: The words and their vectors.
-        keys: The words' folded forms.
-        examples: The words that will be trained on.
-    """
+    """Choose the parts and n-grams that get weights, and fit the scaling, for the method `name`."""
     method = METHODS[name]
     capitals = np.array([table.words[word][:1].isupper() for word in table.first_words()])
     modifiers, heads = _parts_with_weights(method, settings, table, examples)

@@ -33,9 +33,7 @@ class Slip(NamedTuple):
 def learn_costs(slips: Sequence[Slip], keys: Sequence[str]) -> np.ndarray:
     """Return −log P(slip) for each kind of edit and pair of letters, as `TypoIndex.costs` holds it.
 
-    Args:
-        slips: What `find_slips` found.
-        keys: The words that it was given.
+    `slips` are those that `find_slips` found in `keys`.
     """
     counts = np.zeros((KINDS, ALPHABET, ALPHABET))
     for slip in slips:
@@ -77,8 +75,7 @@ def _optional_accents(keys: Sequence[str]) -> dict[tuple[str, str], float]:
 def find_slips(keys: Sequence[str]) -> Iterator[Slip]:
     """Yield the edits that turn frequent words into far rarer ones, but for those that may be endings.
 
-    Args:
-        keys: Distinct folded words, the most frequent first.
+    `keys` are distinct folded words, the most frequent first.
     """
     frequent = _frequent(keys)
     shortened: dict[str, dict[int, str]] = {}

@@ -71,7 +71,6 @@ def fit_map_and_weights(
         directions: float32 [words, dimension], of length 1.
         ranks: Each word's rank in its language, from 1.
         words: Their spelling helps to predict the weight of one that the texts lack.
-        examples: The texts.
     """
     weights = rank_weights(ranks)
     sample = examples.some(slice(0, None, len(examples.targets) // _MAP_TEXTS + 1))

@@ -42,8 +42,6 @@ def distill_table(teacher: Teacher, languages: Sequence[str], count: int, own: l
     """Return a model without a composer, whose table is distilled from the teacher.
 
     Args:
-        teacher: Encodes the words and texts.
-        languages: Their codes.
         count: How many frequent words each language brings.
         own: The user's passages, in random order.
         seed: For the made-up texts and those held out.

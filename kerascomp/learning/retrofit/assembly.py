@@ -36,14 +36,7 @@ class Targets:
 
     @classmethod
     def of(cls, model: Model, words: Entries, fit: Fit, variants: Variants) -> Targets:
-        """Give their own targets to the entries that moved, and to their variants.
-
-        Args:
-            model: The model before retrofitting.
-            words: The entries that were trained.
-            fit: What the method learned.
-            variants: The words that move with an entry.
-        """
+        """Give their own targets to the entries that moved, and to the variants that move with them."""
         table, known = model.final_table, len(words.rows)
         if fit.targets is None:
             return cls(fit.tower, words.rows[:0], words.vectors[:0], {})

@@ -49,12 +49,8 @@ def find_entries(
 ) -> Entries:
     """Look words up as `embed` does, leaving out those with a zero or an excluded vector.
 
-    Args:
-        model: The model that is retrofitted.
-        words: The lexicons' distinct words.
-        excluded: What stays out of training.
-        original: Composes the words that the table lacks.
-        own: The words of the user's lists, which may also be spelled.
+    A word that the table lacks gets an entry if it is a compound. One of `own`, the words of the user's
+    lists, also gets one if it only has a vector from its spelling.
     """
     table, fold = model.final_table, model.vocabulary.fold
     words = [word for word in words if excluded.keys.isdisjoint(spellings(fold(word)))]

@@ -85,12 +85,9 @@ def listed(pairs: PairWeights) -> np.ndarray:
 
 
 def build_graph(lexicons: Sequence[Lexicon], entries: Entries, weigh: WeighSenses | None = None) -> Graph:
-    """Make one graph of several lexicons.
+    """Make one graph of several lexicons. Where two disagree about a pair, the later one wins.
 
-    Args:
-        lexicons: Where two disagree about a pair, the later one wins.
-        entries: The words that have vectors.
-        weigh: Takes out the senses that a word's vector does not hold.
+    `weigh` takes out the senses that a word's vector does not hold.
     """
     graph = _graph_of(lexicons[0], entries, weigh)
     for lexicon in lexicons[1:]:

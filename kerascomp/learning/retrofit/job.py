@@ -43,15 +43,11 @@ def retrofit(
     The methods that are there for comparison train one retrofitter on everything that they are given.
 
     Args:
-        model: The model to start from.
         lexicons: General lexicons and lists, in rising order of authority.
-        method: The method and its settings.
         apart: Words that must not be confused. It outranks every lexicon.
         keep: Words that hold their place among their old neighbours.
         exclude: Words that stay out of training.
         strength: How far vectors move, from 0 to 1. The default is the method's own, and 1 for lists.
-        seed: For every random choice.
-        strategy: The devices to train on.
     """
     given = [*lexicons, apart] if apart else lexicons
     model = protect(model, (word for lexicon in given for word in lexicon.words))

@@ -37,8 +37,6 @@ def store_lists(model: Model, lists: UserLists, names: list[str], strength: floa
     """Return the model with these lists in place of its own. No vector changes.
 
     Args:
-        model: The model.
-        lists: All of the user's lists.
         names: The names of the files that were added to the model's own.
         strength: How far the lists move words. The default is the model's earlier value, or else 1.
     """
@@ -91,13 +89,7 @@ def with_listed_rows(model: Model, exclude: Sequence[str], forms: ListedForms | 
 
 
 def add_list_step(model: Model, exclude: Sequence[str], original: OriginalSpace) -> Model:
-    """Add a retrofitter that moves the listed words and their variants, and no other word.
-
-    Args:
-        model: A model that stores lists.
-        exclude: The words that stay out of training.
-        original: Composes the words that the table lacks.
-    """
+    """Add a retrofitter that moves the listed words and their variants, and no other word."""
     assert model.lists
     lists, config = UserLists.of(model), model.lists.config
     lexicon = as_lexicon(lists, ", ".join(config["names"]))

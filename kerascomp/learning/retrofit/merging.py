@@ -14,10 +14,7 @@ Groups = list[list[str]]
 def merge(earlier: UserLists, lexicon: Lexicon, fold: Callable[[str], str]) -> UserLists:
     """Add a lexicon to some lists. It wins where they disagree, and within it opposites win.
 
-    Args:
-        earlier: The lists so far.
-        lexicon: One of the user's lists.
-        fold: Gives the key under which two spellings are the same word.
+    Two spellings are the same word if `fold` gives them one key.
 
     Example:
         >>> later = Lexicon("apart")

@@ -43,7 +43,6 @@ class Neighbourhoods:
         """Find the neighbours in a model's final table.
 
         Args:
-            model: The model before retrofitting.
             excluded: bool [rows of the table]: the rows that must not affect any other.
             kept: Further rows of the table, however rare.
         """

@@ -28,10 +28,7 @@ from kerascomp.vectors.table import unit
 def check_coverage(lexicon: Lexicon, original: OriginalSpace, least: float) -> Coverage:
     """Log a lexicon's coverage, and refuse one that does not fit the table.
 
-    Args:
-        lexicon: The lexicon.
-        original: The model that it is for.
-        least: The share of its words that must have a vector, unless it has many of the frequent words.
+    The share `least` of its words must have a vector, unless it has many of the frequent words.
     """
     model = original.model
     coverage = Coverage.of(lexicon.words, model)
@@ -95,12 +92,7 @@ class Prepared:
     doubts: np.ndarray | None
 
     def targets(self, fit: Fit, strength: float) -> Targets:
-        """Return where every word goes.
-
-        Args:
-            fit: What the method learned.
-            strength: The method's default, at which words are kept among familiar ones.
-        """
+        """Return where every word goes. `strength` is the method's default, which `settle` works at."""
         model, words, neighbourhoods = self.model, self.words, self.neighbourhoods
         variants = case_variants(model, words, self.excluded.with_rows(self.kept).rows)
         if neighbourhoods is None:
@@ -145,12 +137,8 @@ def prepare(
         model: The model to retrofit. Its kept words stay out of the lexicons.
         general: Lexicons that cover the language, in rising order of authority.
         lists: The user's lists, which outrank those.
-        excluded: What stays out of training.
-        original: Composes the words that the table lacks.
         overruling: Lexicons that are not trained on, but nothing that contradicts them is either.
         weigh_senses: Whether to follow the lexicons only in the senses that the vectors hold.
-        seed: For the method's random choices.
-        strategy: The devices that the method trains on.
     """
     lexicons, kept, fold = [*general, *lists], kept_rows(model), model.vocabulary.fold
     own = list(dict.fromkeys(word for lexicon in lists for word in lexicon.words))

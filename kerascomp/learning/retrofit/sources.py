@@ -24,11 +24,9 @@ def read_lexicons(
     """Read lexicons, and return them in rising order of authority. WordNet has the least.
 
     Args:
-        model: The model that they are for.
         given: "wordnet", a file, a `Lexicon`, groups of synonyms, triples, a dict from a word to its
             synonyms, or a list of these.
         relations: The role of each of a knowledge graph's relations.
-        encoding: The files' encoding.
         check_language: Whether to refuse WordNet at once for a table in another language.
     """
     sources = [given] if _is_source(given) or isinstance(given, Mapping) else _items(given)

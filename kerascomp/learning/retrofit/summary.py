@@ -46,12 +46,7 @@ def summarise(
 ) -> dict[str, Any]:
     """Log and return a step's `scores`, `histograms` and `examples`.
 
-    Args:
-        model: The model before the step.
-        task: What the step was trained on.
-        entries: The lexicons' words.
-        layer: The step's layer.
-        vectors: The table's rows after it.
+    `model` is the one before the step, and `vectors` are its table's rows after the step's `layer`.
     """
     before, vocabulary = model.final_table, model.vocabulary
     after, keys = replace(before, vectors=vectors), [vocabulary.fold(word) for word in entries.composed]

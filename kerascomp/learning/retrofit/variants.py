@@ -53,7 +53,6 @@ def case_variants(model: Model, words: Entries, fixed: np.ndarray) -> Variants:
 
     Args:
         model: The model before retrofitting. A shared row belongs to its most frequent word.
-        words: The lexicons' entries.
         fixed: bool [rows of the table]: the rows that follow nothing, because they are excluded or kept.
     """
     candidates = _cases(
@@ -94,8 +93,7 @@ class ListedForms:
 
         Args:
             model: The model before the lists, in which each of `indices` has a row of its own.
-            words: The lists' entries.
-            targets: Where they go. Another case that lies near that place has the meaning that is meant.
+            targets: Where the entries go. Another case of a word also follows it if it lies near that place.
             fixed: bool [rows of the table]: the rows that follow nothing, because they are excluded or kept.
         """
         cases = _following(model, words, [words.vectors, targets], self._cases, fixed)

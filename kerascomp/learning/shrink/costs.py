@@ -15,10 +15,7 @@ _SAMPLE, _QUERIES, _AMONG, _NEIGHBOURS = 2000, 300, 20_000, 10
 def compare(full: Model, small: Model, kept: np.ndarray) -> dict[str, Any]:
     """Return the part of a record that says what was kept and what that cost.
 
-    Args:
-        full: The model before shrinking.
-        small: The model after it.
-        kept: The indices of the full model's words that stayed.
+    `kept` holds the indices of the full model's words that stayed.
 
     Returns:
         `scores` for kept, dropped and unknown words: the mean cosine between the two models' vectors, the

@@ -31,8 +31,6 @@ def shrink(model: Model, size: int, words: Sequence[str], folder_size: Callable[
     """Return a model whose folder takes at most `size` bytes.
 
     Args:
-        model: Any model.
-        size: The budget.
         words: Words or texts whose words must stay, besides those of the model's lists and catalogue.
         folder_size: Saves a model and returns the bytes of all its files.
     """

@@ -22,7 +22,6 @@ class Pruner:
     """Cuts one model to any limit.
 
     Args:
-        model: The full model.
         asked: The indices of the words that stay whatever the limit, besides listed and appended ones.
     """
 

@@ -27,9 +27,7 @@ class Compound(NamedTuple):
 def read_compounds(path: str | Path, encoding: str = "utf-8") -> list[Compound]:
     """Read the rows that have exactly two parts. Of a part's alternatives (`Wand|wandern`) the first counts.
 
-    Args:
-        path: The file, or `-` for standard input.
-        encoding: Of its text.
+    The path `-` is standard input.
     """
     sheet = read_sheet(path, encoding)
     if columns := sheet.take_header(*_HEADER):

@@ -29,7 +29,6 @@ def read_lexicon(
 
     Args:
         path: The file, or `-` for standard input.
-        encoding: Of its text.
         relations: Roles for relations by name, such as `{"partOf": "hierarchy"}`.
         vocabulary: Of a file with several languages, only the one with the most words in this is kept,
             since English `gift` must not move German `Gift`.

@@ -45,7 +45,6 @@ class Cuts:
     """Every cut of every word into a modifier and a head. Arrays [2, cuts] hold the modifier's row first.
 
     Args:
-        source: The table's words.
         stems: For each word, the word that it adds an ending to, or -1.
         listed: Triples of (compound, modifier, head) whose cuts are known.
 

@@ -18,11 +18,8 @@ _BLOCK = 50_000  # forms whose mean vectors are held at once
 class PartForms:
     """Numbers the spellings of parts as it meets them, and finds the word that each stands for.
 
-    Args:
-        source: The table's words.
-        edits: The ways in which a word may change in this role, and how common each is.
-
     Attributes:
+        edits: The ways in which a word may change in this role, and how common each is.
         texts: Each form's spelling.
         words: Each form's word, once `resolve` has run.
         edit_of: The position in `edits` of the edit that leads to that word.

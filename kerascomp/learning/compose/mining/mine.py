@@ -70,7 +70,6 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None, langua
     """Find a table's compounds, linking letters and endings, and score the forms of its words.
 
     Args:
-        table: The words and their vectors.
         keys: The words' folded forms.
         listed: int [n, 3]: triples of (compound, modifier, head) whose splits are known.
         languages: How many languages the table interleaves.

@@ -28,9 +28,7 @@ def describe() -> dict[str, float]:
 def train(task: Task, mobility: np.ndarray) -> Fit:
     """Step down the squared violations of the bounds until none is left.
 
-    Args:
-        task: The listed words and their pairs.
-        mobility: For each entry, a factor for its steps. With 0 it stays where it is.
+    `mobility` has a factor for each entry's steps. With 0 it stays where it is.
     """
     graph = task.graph
     bounded = {kind: listed(graph.mix(**{kind: 1})) for kind in AT_LEAST | AT_MOST}
