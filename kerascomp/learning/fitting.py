@@ -23,6 +23,14 @@ def seeded(seed: int, strategy: tf.distribute.Strategy | None = None) -> Iterato
         yield
 
 
+def one_cycle(peak: float, steps: int) -> keras.optimizers.schedules.LearningRateSchedule:
+    """Return a rate that rises to `peak` in a tenth of the steps, and then falls to zero along a cosine."""
+    warmup = max(steps // 10, 1)
+    return keras.optimizers.schedules.CosineDecay(
+        peak / 10, max(steps - warmup, 1), warmup_target=peak, warmup_steps=warmup
+    )
+
+
 class _Progress(keras.callbacks.Callback):
     def __init__(self, bar: tqdm) -> None:
         super().__init__()

@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 
 from kerascomp import layers
+from kerascomp.layers import SparseAdagrad, SparseAdam
 from kerascomp.learning.compose.settings import METHODS
-from kerascomp.learning.optimizers import SparseAdagrad, SparseAdam
 
 U, V = np.array([1.0, 2.0]), np.array([3.0, -1.0])
 W = np.array([[0.1, 0.0], [0.0, 0.2], [0.1, 0.1], [0.3, 0.0]])

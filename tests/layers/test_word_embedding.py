@@ -4,8 +4,7 @@ import pytest
 import tensorflow as tf
 
 import kerascomp
-from kerascomp.layers import Tokenizer, Tower, Wmask, WordEmbedding
-from kerascomp.learning.optimizers import SparseAdam
+from kerascomp.layers import SparseAdam, Tokenizer, Tower, Wmask, WordEmbedding
 from tests.export_cases import WORDS, assert_close
 
 TOKENS = [["Gartensofa", "Tisch", "RTX3080"], ["Sofa"]]

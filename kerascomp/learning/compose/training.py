@@ -13,13 +13,13 @@ from scipy.optimize import minimize
 from kerascomp.layers.composers import Composer, Hybrid, for_method
 from kerascomp.layers.composers.base import Parts
 from kerascomp.layers.core.directions import unit
+from kerascomp.layers.optimizers import SparseAdagrad, SparseAdam
 from kerascomp.layers.unknown.scaling import Scaling
 from kerascomp.learning.compose.examples import TrainingWords
 from kerascomp.learning.compose.ngrams import LetterFit
 from kerascomp.learning.compose.preparation import Task, word_codes
 from kerascomp.learning.compose.settings import HybridSettings, Settings, SpellingSettings
-from kerascomp.learning.fitting import History, fit
-from kerascomp.learning.optimizers import SparseAdagrad, SparseAdam, one_cycle
+from kerascomp.learning.fitting import History, fit, one_cycle
 
 STEPS_AT_ONCE = 16
 _GATE_STEPS = 40

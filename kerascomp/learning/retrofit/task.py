@@ -11,9 +11,9 @@ import tensorflow as tf
 from scipy import sparse
 
 from kerascomp.errors import KerascompError
+from kerascomp.layers.optimizers import SparseAdam
 from kerascomp.layers.retrofit.tower import Tower
-from kerascomp.learning.fitting import History, fit
-from kerascomp.learning.optimizers import SparseAdam, one_cycle
+from kerascomp.learning.fitting import History, fit, one_cycle
 from kerascomp.learning.retrofit.graph import Graph, PairWeights, listed
 from kerascomp.learning.retrofit.sampling import near_neighbours
 from kerascomp.learning.retrofit.settings import InBatches

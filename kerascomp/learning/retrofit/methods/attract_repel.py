@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from kerascomp.layers.core.directions import unit
+from kerascomp.layers.optimizers import SparseAdagrad
 from kerascomp.layers.retrofit.triplets import cosine, whole_batch
 from kerascomp.learning.fitting import seeded
-from kerascomp.learning.optimizers import SparseAdagrad
 from kerascomp.learning.retrofit.graph import PairWeights
 from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.methods.replicas import WholeBatchModel

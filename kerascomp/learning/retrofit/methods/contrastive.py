@@ -14,10 +14,10 @@ import keras
 import numpy as np
 from scipy import sparse
 
+from kerascomp.layers.optimizers import SparseAdam
 from kerascomp.layers.retrofit.tower import Tower
 from kerascomp.layers.retrofit.triplets import ContrastiveLoss, TripletNetwork
-from kerascomp.learning.fitting import History, seeded
-from kerascomp.learning.optimizers import SparseAdam, one_cycle
+from kerascomp.learning.fitting import History, one_cycle, seeded
 from kerascomp.learning.retrofit.graph import ATTRACTION, PairWeights
 from kerascomp.learning.retrofit.methods.offsets import Offsets
 from kerascomp.learning.retrofit.methods.replicas import WholeBatchModel
