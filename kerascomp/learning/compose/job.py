@@ -18,7 +18,7 @@ from kerascomp.learning.compose.corrector import protect, with_corrector
 from kerascomp.learning.compose.examples import TrainingWords, listed_triples
 from kerascomp.learning.compose.mining.mine import Mined, mine
 from kerascomp.learning.compose.preparation import Task, build_featuriser
-from kerascomp.learning.compose.settings import METHODS, settings_for
+from kerascomp.learning.compose.settings import METHODS, SpellingSettings, settings_for
 from kerascomp.learning.compose.spelling import build_speller, nearest_spellings
 from kerascomp.learning.compose.training import fit_composer
 from kerascomp.learning.compose.validation import validate
@@ -97,7 +97,7 @@ def compose(
     config, arrays = _stored(method, features, splitter, speller, composer)
     arrays |= {"misspelled": _unmoved(model, mined.misspelled), "trained": examples.whole[~held_out]}
     step = Step(method, config, arrays, record)
-    if spells and chosen.typo_words:
+    if isinstance(chosen, SpellingSettings) and chosen.typo_words:
         step = with_corrector(step, keys, mined.slip_costs, chosen.typo_words)
     lists = UserLists.of(model)
     return reapply_lists(protect(replace(model, composer=step), [*lists.words, *lists.variants]))

@@ -65,7 +65,7 @@ def retrofit_outside_words(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Of words outside the table, return those with a vector, and that before and after retrofitting."""
     found = np.flatnonzero(vectors.any(axis=1))
-    words, vectors = [words[place] for place in found], vectors[found]
+    words, vectors = [words[place] for place in found.tolist()], vectors[found]
     layers, keys = layers_of(model) if words else [], [model.vocabulary.fold(word) for word in words]
     return words, vectors, retrofit_vectors(layers, vectors, np.zeros(0, int), keys)
 
