@@ -6,9 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerascomp.layers import Wmask
+from kerascomp.layers import SparseAdagrad, Wmask
 from kerascomp.learning.compose.training import STEPS_AT_ONCE
-from kerascomp.learning.optimizers import SparseAdagrad
 from training.measuring import Cost, typical_cost
 from training.speed.bench import Bench, Lines, Size, versus
 
