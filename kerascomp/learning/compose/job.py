@@ -16,7 +16,7 @@ from kerascomp.layers.unknown.speller import Speller
 from kerascomp.layers.unknown.splitter import Splitter
 from kerascomp.learning.compose.corrector import protect, with_corrector
 from kerascomp.learning.compose.examples import TrainingWords, listed_triples
-from kerascomp.learning.compose.mining.mine import Mined, mine
+from kerascomp.learning.compose.mining.mine import Mined, mine, without_pieces
 from kerascomp.learning.compose.preparation import Task, build_featuriser
 from kerascomp.learning.compose.settings import METHODS, SpellingSettings, settings_for
 from kerascomp.learning.compose.spelling import build_speller, nearest_spellings
@@ -59,6 +59,8 @@ def compose(
         log.info(f"Mining the compounds among {len(keys):,} words.")
         taught = None if listed is None else listed[~excluded[listed].any(axis=1)]
         mined = mine(table, keys, taught, len(model.languages))
+    if model.distillation:
+        mined = without_pieces(mined, keys, len(model.languages))
 
     triples = mined.triples if listed is None else listed
     others = np.setdiff1d(np.r_[mined.simple, mined.triples[:, 0]], triples[:, 0])

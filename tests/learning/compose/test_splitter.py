@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 import kerascomp
 from kerascomp.layers import Splitter
 from kerascomp.layers.unknown.grams import gram_hashes
-from kerascomp.learning.compose.mining.mine import mine
+from kerascomp.learning.compose.mining.mine import mine, without_pieces
 from kerascomp.learning.families import families
 from kerascomp.model.constants import LONGEST_ENDING
 from kerascomp.model.stems import Stems
@@ -116,6 +117,21 @@ def test_links_are_learned_from_the_table(made_up):
     unseen = list(spelled)[:100]
     assert split(table, mined, unseen) == [list(spelled[word]) for word in unseen]
     assert not mined.shared_letters
+
+
+def test_a_short_part_of_a_distilled_table_must_be_a_frequent_word():
+    keys = ["shelf", "cup", *(f"word{rank}" for rank in range(60_000)), "lfs", "tankard"]
+    table, forms = Table.of(keys, np.ones((len(keys), 1), np.float32)), ["shelf", "cup", "lfs", "tankard"]
+    mined = replace(
+        mine(table.head(2), keys[:2]),
+        forms=forms,
+        form_words=np.array([[keys.index(form)] * 2 for form in forms]),
+        form_scores=np.zeros((4, 2), np.float32),
+        form_verdicts=np.zeros(4, np.int8),
+    )
+    words, parts = ["shelfcup", "shelftankard", "shelflfs"], [["shelf", "cup"], ["shelf", "tankard"]]
+    assert split(table, mined, words) == [*parts, ["shelf", "lfs"]]
+    assert split(table, without_pieces(mined, keys, 1), words) == [*parts, []]
 
 
 def test_splitter_round_trip(made_up, tmp_path):

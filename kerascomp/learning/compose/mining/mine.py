@@ -1,7 +1,7 @@
 """Mining a table: its compounds, and the forms and scores that split words which it lacks."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, islice
 
 import numpy as np
@@ -26,6 +26,8 @@ _RESPELLED_COST = 1.0  # a form typed without its umlauts must score so much mor
 _TYPO_COST, _TYPO_SCORE = 6.0, -3.0  # what a form loses for being a typo, but not below this score
 _TYPO_USES = 20  # its word is part of this many times more compounds, as `Zahlung` is not beside `Zählung`
 _LIKELY_HEAD, _ENDING_COST = -1.5, 0.2  # the score that a head needs to be given endings, and what it loses
+# In a distilled table a part loses this, times the letters that it lacks and the log of how much rarer it is.
+_PIECE_COST, _PIECE_LETTERS, _MAX_LACKING, _PIECE_RANK = 0.5, 5, 2, 3000
 
 # A known word is a compound if its support exceeds this: see `_verdicts`.
 _SUPPORT, _PRIOR_WEIGHT = 0.8, 2.5
@@ -115,6 +117,17 @@ def mine(table: Table, keys: list[str], listed: np.ndarray | None = None, langua
         np.array([verdicts.get(form, 0) for form in forms], np.int8),
         cuts.shared_letters,
     )
+
+
+def without_pieces(mined: Mined, keys: list[str], languages: int) -> Mined:
+    """Lower the scores of short, rare parts in a distilled table, such as `lfs` in `ourselfs`.
+
+    A teacher cuts words into pieces, so its vectors make any such piece seem to be a part.
+    """
+    lacking = np.clip(_PIECE_LETTERS - np.array([len(key) for key in keys]), 0, _MAX_LACKING)
+    rarities = np.log(np.maximum(np.arange(len(keys)) / languages / _PIECE_RANK, 1))
+    costs = (_PIECE_COST * lacking * rarities).astype(np.float32)
+    return replace(mined, form_scores=mined.form_scores - costs[mined.form_words])
 
 
 def _plainly_spelled(source: TableWords) -> np.ndarray:
