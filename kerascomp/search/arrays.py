@@ -1,22 +1,35 @@
 """How the parts of an index are stored: as named arrays that open without being read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 Arrays = Mapping[str, np.ndarray]
 
 
-def prefixed(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    """Name a component's arrays for a step that holds several components."""
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+def to_arrays(name: str, part: Any) -> dict[str, np.ndarray]:
+    """Return the arrays in a dataclass, and in those that it holds, each under its path of attributes.
+
+    Example:
+        >>> list(to_arrays("ids", Strings.of(["17"])))
+        ['ids.utf8', 'ids.offsets']
+    """
+    if isinstance(part, np.ndarray):
+        return {name: part}
+    arrays = {}
+    for field in fields(part):
+        arrays |= to_arrays(f"{name}.{field.name}", getattr(part, field.name))
+    return arrays
 
 
-def section(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    """Undo `prefixed`."""
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
+def from_arrays(kind: Any, name: str, arrays: Arrays) -> Any:
+    """Undo `to_arrays` for a dataclass of this kind."""
+    if kind is np.ndarray:
+        return arrays[name]
+    return kind(*(from_arrays(field.type, f"{name}.{field.name}", arrays) for field in fields(kind)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +56,8 @@ class Strings:
 
     def take(self, indices: np.ndarray) -> list[str]:
         """Return several strings at once, which is faster than one by one."""
-        data, starts, ends = (
-            self.utf8.data,
-            self.offsets[indices].tolist(),
-            self.offsets[1:][indices].tolist(),
-        )
+        data = self.utf8.data
+        starts, ends = self.offsets[indices].tolist(), self.offsets[1:][indices].tolist()
         return [str(data[start:end], "utf-8") for start, end in zip(starts, ends, strict=True)]
 
     def __iter__(self) -> Iterator[str]:

@@ -15,7 +15,7 @@ from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder, TextWords
-from kerascomp.search.arrays import prefixed, section
+from kerascomp.search.arrays import Arrays, to_arrays
 from kerascomp.search.clusters import Clusters
 from kerascomp.search.compounds import KnownSplits, look_up_many
 from kerascomp.search.confidence import ItemWords
@@ -76,7 +76,7 @@ class Learned:
                 "What `index` had learned does not fit the new vectors; run `index` again to learn it anew"
             )
             return cls(corrections=corrections)
-        factors = _factors_in(section("learned", arrays))
+        factors = _factors_in(arrays, "learned.")
         if model.pooling and map_ is not None and "learned.hashes" not in arrays:
             # Format 2 has them only multiplied by the words' rarities.
             rarities = Builder.of(model, Items.stored(arrays)).rarities
@@ -160,11 +160,11 @@ class Builder:
         config: dict[str, Any] = {"blend": learned.blend._asdict(), "calibration": learned.calibration}
         config |= {"learned": learned.map is not None, "stemmer": self.stemmer, "built_for": built_for}
         arrays = self.items.arrays() | learned.corrections.arrays() | self._keywords
-        arrays |= prefixed("learned", _as_arrays(learned.factors)) if learned.map is not None else {}
+        arrays |= _as_arrays(learned.factors, "learned.") if learned.map is not None else {}
         lengths = 1 + _NAMES_BOOST * np.log(np.diff(self.items.starts), dtype=np.float32)
         encoder = TextEncoder(self.inference, pooling)
-        arrays |= prefixed("vectors", vars(Clusters.build(self._codes(encoder), lengths)))
-        arrays |= prefixed("item_words", vars(self._item_words(encoder)))
+        arrays |= to_arrays("vectors", Clusters.build(self._codes(encoder), lengths))
+        arrays |= to_arrays("item_words", self._item_words(encoder))
         return Step("keywords and vectors", config, arrays, record)
 
     @cached_property
@@ -181,11 +181,11 @@ class Builder:
         found, words = self._looked_up[0], self.corpus.words
         terms = WordTerms.of(words, found, self.inference.model, self.stemmer)
         return (
-            prefixed("words", vars(word_postings(self.corpus, terms, self.items.starts)))
-            | prefixed("letters", vars(letter_postings(self.corpus, terms, self.items.starts)))
-            | prefixed("splits", vars(KnownSplits.of(words, found)))
-            | prefixed("spelling", CatalogueSpeller.build(words, self._holders, terms.stems).arrays())
-            | prefixed("names", vars(TextIndex.of(map(text_hash, map(searched_text, self.items.texts)))))
+            to_arrays("words", word_postings(self.corpus, terms, self.items.starts))
+            | to_arrays("letters", letter_postings(self.corpus, terms, self.items.starts))
+            | to_arrays("splits", KnownSplits.of(words, found))
+            | to_arrays("spelling", CatalogueSpeller.build(words, self._holders, terms.stems))
+            | to_arrays("names", TextIndex.of(map(text_hash, map(searched_text, self.items.texts))))
         )
 
     def _item_words(self, encoder: TextEncoder) -> ItemWords:
@@ -290,17 +290,15 @@ def _built_for(model: Model) -> list[Any]:
     return [fingerprint(model), *model.languages, _RULES, Stemmer.version()]
 
 
-def _as_arrays(factors: Mapping[int, float]) -> dict[str, np.ndarray]:
+def _as_arrays(factors: Mapping[int, float], prefix: str = "") -> dict[str, np.ndarray]:
     hashes = sorted(factors)
     return {
-        "hashes": np.array(hashes, np.int64),
-        "factors": np.array([factors[key] for key in hashes], np.float32),
+        f"{prefix}hashes": np.array(hashes, np.int64),
+        f"{prefix}factors": np.array([factors[key] for key in hashes], np.float32),
     }
 
 
-def _factors_in(arrays: Mapping[str, np.ndarray]) -> dict[int, float]:
-    return (
-        dict(zip(arrays["hashes"].tolist(), arrays["factors"].tolist(), strict=True))
-        if "hashes" in arrays
-        else {}
-    )
+def _factors_in(arrays: Arrays, prefix: str = "") -> dict[int, float]:
+    if f"{prefix}hashes" not in arrays:
+        return {}
+    return dict(zip(arrays[f"{prefix}hashes"].tolist(), arrays[f"{prefix}factors"].tolist(), strict=True))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from kerascomp.search.arrays import Arrays, Strings, prefixed, section
+from kerascomp.search.arrays import Arrays, Strings, from_arrays, to_arrays
 from kerascomp.search.terms import searched_text
 
 
@@ -55,14 +55,11 @@ class Corrections:
     @classmethod
     def stored(cls, arrays: Arrays) -> Corrections:
         """Open the corrections among an index's arrays, if it has any."""
-        if not (own := section("corrections", arrays)):
-            return cls.of({})
-        return cls(TextIndex(**section("queries", own)), Strings(**section("ids", own)), own["clicks"])
+        return from_arrays(cls, "corrections", arrays) if "corrections.clicks" in arrays else cls.of({})
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return the corrections as an index's arrays: the reverse of `stored`."""
-        own = prefixed("queries", vars(self.queries)) | prefixed("ids", vars(self.ids))
-        return prefixed("corrections", own | {"clicks": self.clicks}) if len(self.ids) else {}
+        return to_arrays("corrections", self) if len(self.ids) else {}
 
     @property
     def count(self) -> int:

@@ -11,7 +11,7 @@ from kerascomp.errors import KerascompError
 from kerascomp.io.delimited import plain_name
 from kerascomp.io.lines import clean_entry
 from kerascomp.io.rows import cell_text
-from kerascomp.search.arrays import Arrays, Strings, prefixed, section
+from kerascomp.search.arrays import Arrays, Strings, from_arrays, to_arrays
 
 Where = Mapping[str, Any]  # for each column, a value or several
 Conditions = tuple[tuple[str, tuple[str, ...]], ...]  # the same with stored names and `_key`s, hashable
@@ -65,18 +65,14 @@ class Fields(dict[str, Field]):
     @classmethod
     def stored(cls, arrays: Arrays) -> Fields:
         """Open the fields among an index's arrays."""
-        fields, names = cls(), section("field_names", arrays)
-        for number, name in enumerate(Strings(**names) if names else ()):
-            own = section(f"field_{number}", arrays)
-            fields[name] = Field(Strings(**section("values", own)), own["codes"], own["starts"])
-        return fields
+        names = from_arrays(Strings, "field_names", arrays) if "field_names.utf8" in arrays else ()
+        return cls({name: from_arrays(Field, f"field_{number}", arrays) for number, name in enumerate(names)})
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return the fields as an index's arrays: the reverse of `stored`."""
-        arrays = prefixed("field_names", vars(Strings.of(list(self)))) if self else {}
+        arrays = to_arrays("field_names", Strings.of(list(self))) if self else {}
         for number, field in enumerate(self.values()):
-            own = prefixed("values", vars(field.values)) | {"codes": field.codes, "starts": field.starts}
-            arrays |= prefixed(f"field_{number}", own)
+            arrays |= to_arrays(f"field_{number}", field)
         return arrays
 
     def take(self, items: np.ndarray) -> list[dict[str, str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kerascomp.search.arrays import Arrays, Strings, prefixed, section
+from kerascomp.search.arrays import Arrays, Strings, from_arrays, to_arrays
 from kerascomp.search.catalogue import Catalogue
 from kerascomp.search.fields import Field, Fields
 
@@ -42,14 +42,14 @@ class Items:
     @classmethod
     def stored(cls, arrays: Arrays) -> Items:
         """Open the items among an index's arrays."""
-        ids, texts, details = (section(name, arrays) for name in ("ids", "texts", "details"))
-        stored_details = Strings(**details) if details else None
-        return cls(Strings(**ids), Strings(**texts), arrays["starts"], stored_details, Fields.stored(arrays))
+        ids, texts = from_arrays(Strings, "ids", arrays), from_arrays(Strings, "texts", arrays)
+        details = from_arrays(Strings, "details", arrays) if "details.utf8" in arrays else None
+        return cls(ids, texts, arrays["starts"], details, Fields.stored(arrays))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return the items as an index's arrays: the reverse of `stored`."""
-        arrays = prefixed("ids", vars(self.ids)) | prefixed("texts", vars(self.texts))
-        arrays |= prefixed("details", vars(self.details)) if self.details else {}
+        arrays = to_arrays("ids", self.ids) | to_arrays("texts", self.texts)
+        arrays |= to_arrays("details", self.details) if self.details else {}
         return arrays | {"starts": self.starts} | self.fields.arrays()
 
     def __len__(self) -> int:

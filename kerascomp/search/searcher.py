@@ -13,7 +13,7 @@ from kerascomp.model.schema import Model
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.search import confidence
-from kerascomp.search.arrays import section
+from kerascomp.search.arrays import from_arrays
 from kerascomp.search.building import Blend, searchable
 from kerascomp.search.clusters import Clusters
 from kerascomp.search.compounds import KnownSplits
@@ -76,13 +76,14 @@ class Searcher:
         self.calibration = config["calibration"] or confidence.DEFAULT
         self.items, self.corrections = Items.stored(arrays), Corrections.stored(arrays)
         self.encoder = TextEncoder(inference, model.pooling)
-        self._words, self._letters = (Postings(**section(name, arrays)) for name in ("words", "letters"))
-        self._clusters = Clusters(**section("vectors", arrays))
-        self._names = TextIndex(**section("names", arrays))
-        self._item_words = confidence.ItemWords(**section("item_words", arrays))
+        self._words: Postings = from_arrays(Postings, "words", arrays)
+        self._letters: Postings = from_arrays(Postings, "letters", arrays)
+        self._clusters: Clusters = from_arrays(Clusters, "vectors", arrays)
+        self._names: TextIndex = from_arrays(TextIndex, "names", arrays)
+        self._item_words: confidence.ItemWords = from_arrays(confidence.ItemWords, "item_words", arrays)
         self._has_single_names = len(self.items.texts) == len(self.items)
-        speller = CatalogueSpeller.stored(section("spelling", arrays))
-        splits = KnownSplits(**section("splits", arrays))
+        speller = from_arrays(CatalogueSpeller, "spelling", arrays)
+        splits = from_arrays(KnownSplits, "splits", arrays)
         self.reader = Reader(
             inference, self.encoder, self.stemmer, self._words, self._letters, speller, splits
         )

@@ -13,7 +13,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from kerascomp.search.arrays import Arrays, Strings, prefixed, section
+from kerascomp.search.arrays import Strings
 
 MIN_LETTERS = 4  # a shorter word is one edit from too many others
 TWO_EDITS = 6  # letters from which two edits are allowed
@@ -42,15 +42,6 @@ class CatalogueSpeller:
         return cls(
             Strings.of([words[place] for place in order]), holders[order].astype(np.int32), stems[order]
         )
-
-    @classmethod
-    def stored(cls, arrays: Arrays) -> CatalogueSpeller:
-        """Undo `arrays`."""
-        return cls(Strings(**section("words", arrays)), arrays["holders"], arrays["stems"])
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """Return the arrays to store."""
-        return prefixed("words", vars(self.words)) | {"holders": self.holders, "stems": self.stems}
 
     def nearest(self, word: str) -> list[str]:
         """Return the words with the fewest edits from `word`, if those are few enough, commonest first."""
