@@ -155,8 +155,7 @@ def _assemble(config: dict[str, Any], files: dict[str, Any]) -> Model:
         **singles,
     )
     if keys := within("keys"):
-        # Only this very model gets the index: one that is derived from it may have other words.
-        vars(model)["vocabulary"] = replace(model.vocabulary, stored=KeyIndex(**keys))
+        model = model.with_vocabulary(replace(model.vocabulary, stored=KeyIndex(**keys)))
     if (stored := config["fingerprint"]) and stored["text rules"] == TEXT_RULES:
         vars(model)["fingerprint"] = stored["value"]  # spares reading every weight a second time
     return model

@@ -121,6 +121,15 @@ class Model:
         misspelled = rare[rare < self.ranked_count].tolist()
         return Vocabulary(self.table.words, self.case, self.characters, frozenset(misspelled))
 
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Model:
+        """Return the model with a ready lookup of its own words, which takes seconds to build.
+
+        `replace` does not pass it on, since the result may have other words.
+        """
+        changed = replace(self, case=vocabulary.case)
+        vars(changed)["vocabulary"] = vocabulary
+        return changed
+
     @property
     def ranked_count(self) -> int:
         """How many of the table's words are in order of frequency, and may be a compound's parts."""

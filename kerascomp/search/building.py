@@ -94,11 +94,13 @@ class Builder:
         inference: Answers words whatever their case; see `caseless`.
         plain: The model's pooling step, without factors or a map.
         items: The catalogue.
+        whole: The builder whose catalogue this one has a part of, and whose stemmer it takes.
     """
 
     inference: Inference
     plain: Step
     items: Items
+    whole: Builder | None = None
 
     @classmethod
     def of(cls, model: Model, items: Items) -> Builder:
@@ -107,11 +109,7 @@ class Builder:
 
     def for_items(self, items: Items) -> Builder:
         """Start on a part of the catalogue, with the same stemmer."""
-        if items is self.items:
-            return self
-        builder = replace(self, items=items)
-        vars(builder)["stemmer"] = self.stemmer
-        return builder
+        return self if items is self.items else replace(self, items=items, whole=self)
 
     @cached_property
     def encoder(self) -> TextEncoder:
@@ -123,6 +121,8 @@ class Builder:
 
     @cached_property
     def stemmer(self) -> str | None:
+        if self.whole:
+            return self.whole.stemmer
         return choose_stemmer(self.inference.model.table, self.inference.model.languages, self.corpus.words)
 
     @cached_property
@@ -142,12 +142,13 @@ class Builder:
 
     def indexed(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with a pooling step that is fitted to the catalogue, and the index for it."""
-        return self.for_own_pooling(_with_steps(model, pooling=self.pooling(learned)), learned, record)
+        fitted = replace(model, pooling=self.pooling(learned)).with_vocabulary(model.vocabulary)
+        return self.for_own_pooling(fitted, learned, record)
 
     def for_own_pooling(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with the catalogue's index. Its text vectors stay as they are."""
         index = self._index(poolings.pooling_of(model), learned, _built_for(model), record)
-        return _with_steps(model, index=index)
+        return replace(model, index=index).with_vocabulary(model.vocabulary)
 
     def for_trial(self, learned: Learned) -> Model:
         """Return an indexed model that is only searched, and so need not be fingerprinted."""
@@ -257,13 +258,6 @@ def with_catalogue(model: Model, items: Items) -> Model:
 def is_compact(index: Step) -> bool:
     """Whether an index is as `compact_index` leaves it."""
     return "vectors.codes" not in index.arrays
-
-
-def _with_steps(model: Model, **steps: Any) -> Model:
-    """Replace the pooling or the index, and keep the lookup of words, which takes seconds to build."""
-    changed = replace(model, **steps)
-    vars(changed)["vocabulary"] = model.vocabulary
-    return changed
 
 
 def _rebuilt(model: Model, *, refit: bool = False, compact: bool = False) -> Model:

@@ -18,9 +18,7 @@ def caseless(model: Model, inference: Inference | None = None) -> Inference:
     """Return the model's word lookup with letter case ignored: `inference` itself if that already does."""
     if model.case == "frequent":
         return inference or Inference(model)
-    changed = replace(model, case="frequent")
-    vars(changed)["vocabulary"] = replace(model.vocabulary, case="frequent")  # keeps its stored index
-    return Inference(changed)
+    return Inference(model.with_vocabulary(replace(model.vocabulary, case="frequent")))
 
 
 def rows_of(values: np.ndarray, columns: np.ndarray, sizes: np.ndarray, width: int) -> sparse.csr_array:
