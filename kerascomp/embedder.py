@@ -109,7 +109,7 @@ class Embedder:
         """Ranks the catalogue of an indexed model."""
         from kerascomp.search.searcher import Searcher
 
-        return Searcher(self.model, self.inference)
+        return Searcher.of(self.model, self.inference)
 
     def embed(self, words: str | Iterable[str]) -> np.ndarray:
         """Return the words' vectors, float32 [words, dimension], with zeros for a missing word."""

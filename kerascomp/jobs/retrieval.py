@@ -60,7 +60,7 @@ def evaluate_retrieval(
             continue
         from kerascomp.evaluation.bm25 import bm25_scores, stem_tokenizer
 
-        searcher = Searcher(with_catalogue(embedder.model, items), embedder.inference)
+        searcher = Searcher.of(with_catalogue(embedder.model, items), embedder.inference)
         if taught := sum(query in searcher.corrections for query in queries):
             log.warning(f"{name} was given {taught:,} of the {len(queries):,} queries as pairs")
         plain = bm25_scores(stem_tokenizer(searcher.stemmer), list(items.whole_texts()), queries)

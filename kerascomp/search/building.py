@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import Stemmer
 
-from kerascomp.errors import log
+from kerascomp.errors import KerascompError, log
 from kerascomp.model import pooling as poolings
 from kerascomp.model.identity import fingerprint
 from kerascomp.model.schema import Model, Step
@@ -67,10 +67,8 @@ class Learned:
         if not model.index:
             return cls()
         config, arrays = model.index.config, model.index.arrays
-        map_, corrections = (
-            model.pooling.arrays.get("map") if model.pooling else None,
-            Corrections.stored(arrays),
-        )
+        map_ = model.pooling.arrays.get("map") if model.pooling else None
+        corrections = Corrections.stored(arrays)
         if config["learned"] and map_ is None:
             log.warning(
                 "What `index` had learned does not fit the new vectors; run `index` again to learn it anew"
@@ -147,26 +145,21 @@ class Builder:
 
     def for_own_pooling(self, model: Model, learned: Learned, record: dict[str, Any]) -> Model:
         """Return `model` with the catalogue's index. Its text vectors stay as they are."""
-        index = self._index(poolings.pooling_of(model), learned, _built_for(model), record)
+        index = self.index(poolings.pooling_of(model), learned)
+        index = replace(index, config=index.config | {"built_for": _built_for(model)}, record=record)
         return replace(model, index=index).with_vocabulary(model.vocabulary)
 
-    def for_trial(self, learned: Learned) -> Model:
-        """Return an indexed model that is only searched, and so need not be fingerprinted."""
-        pooling = self.pooling(learned)
-        return replace(self.inference.model, pooling=pooling, index=self._index(pooling, learned, None, {}))
-
-    def _index(
-        self, pooling: Step, learned: Learned, built_for: list[Any] | None, record: dict[str, Any]
-    ) -> Step:
+    def index(self, pooling: Step, learned: Learned) -> Step:
+        """Return the catalogue's index for the text vectors that a pooling step gives."""
         config: dict[str, Any] = {"blend": learned.blend._asdict(), "calibration": learned.calibration}
-        config |= {"learned": learned.map is not None, "stemmer": self.stemmer, "built_for": built_for}
+        config |= {"learned": learned.map is not None, "stemmer": self.stemmer}
         arrays = self.items.arrays() | learned.corrections.arrays() | self._keywords
         arrays |= _as_arrays(learned.factors, "learned.") if learned.map is not None else {}
         lengths = 1 + _NAMES_BOOST * np.log(np.diff(self.items.starts), dtype=np.float32)
         encoder = TextEncoder(self.inference, pooling)
         arrays |= to_arrays("vectors", Clusters.build(self._codes(encoder), lengths))
         arrays |= to_arrays("item_words", self._item_words(encoder))
-        return Step("keywords and vectors", config, arrays, record)
+        return Step("keywords and vectors", config, arrays, {})
 
     @cached_property
     def _looked_up(self) -> tuple[TextWords, np.ndarray]:
@@ -216,24 +209,21 @@ def refresh_index(model: Model) -> Model:
 
     It needs no TensorFlow, and keeps what was learned. A compact index stays compact.
     """
-    return (
-        _rebuilt(model, refit=True, compact=is_compact(model.index))
-        if model.index and _is_stale(model)
-        else model
-    )
+    return _rebuilt(model, refit=True, compact=_is_compact(model)) if _is_stale(model) else model
 
 
 def storable(model: Model) -> Model:
     """Return the model with an index of today's rules and stems, and with the same text vectors."""
-    return _rebuilt(model, compact=is_compact(model.index)) if model.index and _is_stale(model) else model
+    return _rebuilt(model, compact=_is_compact(model)) if _is_stale(model) else model
 
 
 def searchable(model: Model) -> Model:
     """Return an indexed model with all that search needs, built in memory where it is stale or left out."""
-    assert model.index
-    if not is_compact(model.index) and not _is_stale(model):
+    if not model.index:
+        raise KerascompError("this model has no catalogue to search; add one with `kerascomp index`")
+    if not _is_compact(model) and not _is_stale(model):
         return model
-    advice = "" if is_compact(model.index) else "; index again, to store it"
+    advice = "" if _is_compact(model) else "; index again, to store it"
     log.info(f"Building the index of {model.index.arrays['starts'][-1]:,} texts for this model{advice}")
     return _rebuilt(model)
 
@@ -255,28 +245,22 @@ def with_catalogue(model: Model, items: Items) -> Model:
     return Builder.of(model, items).for_own_pooling(model, Learned.of(model), model.index.record)
 
 
-def is_compact(index: Step) -> bool:
-    """Whether an index is as `compact_index` leaves it."""
-    return "vectors.codes" not in index.arrays
-
-
 def _rebuilt(model: Model, *, refit: bool = False, compact: bool = False) -> Model:
     assert model.index
-    builder, learned, record = (
-        Builder.of(model, Items.stored(model.index.arrays)),
-        Learned.of(model),
-        model.index.record,
-    )
+    builder = Builder.of(model, Items.stored(model.index.arrays))
+    learned, record = Learned.of(model), model.index.record
     if model.index.config["learned"] and learned.map is None:
         record = {"data": {"rows": len(builder.items.texts), "ids": len(builder.items)}}
     model = (builder.indexed if refit else builder.for_own_pooling)(model, learned, record)
     return compact_index(model) if compact else model
 
 
+def _is_compact(model: Model) -> bool:
+    return model.index is not None and "vectors.codes" not in model.index.arrays
+
+
 def _is_stale(model: Model) -> bool:
-    assert model.index
-    built_for = model.index.config["built_for"]
-    return built_for is not None and built_for != _built_for(model)
+    return model.index is not None and model.index.config["built_for"] != _built_for(model)
 
 
 def _built_for(model: Model) -> list[Any]:

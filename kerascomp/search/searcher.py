@@ -9,7 +9,7 @@ import numpy as np
 from kerascomp.arguments import as_count
 from kerascomp.errors import KerascompError
 from kerascomp.io.rows import MAX_TEXT_LENGTH
-from kerascomp.model.schema import Model
+from kerascomp.model.schema import Model, Step
 from kerascomp.runtime.inference import Inference
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.search import confidence
@@ -62,20 +62,17 @@ class Searcher:
     """Answers queries from a model's index. Several threads may use it at once.
 
     Args:
-        model: An indexed model. If its index is stale, that is built again in memory.
-        inference: The model's word lookup, to share its cache.
+        inference: Answers words whatever their case.
+        pooling: The step that the index was built with.
+        index: As `Builder.index` returns it.
     """
 
-    def __init__(self, model: Model, inference: Inference | None = None) -> None:
-        if not model.index:
-            raise KerascompError("this model has no catalogue to search; add one with `kerascomp index`")
-        inference, model = caseless(model, inference), searchable(model)
-        assert model.index
-        config, arrays = model.index.config, model.index.arrays
+    def __init__(self, inference: Inference, pooling: Step | None, index: Step) -> None:
+        config, arrays = index.config, index.arrays
         self.blend, self.stemmer = Blend(**config["blend"]), config["stemmer"]
         self.calibration = config["calibration"] or confidence.DEFAULT
         self.items, self.corrections = Items.stored(arrays), Corrections.stored(arrays)
-        self.encoder = TextEncoder(inference, model.pooling)
+        self.encoder = TextEncoder(inference, pooling)
         self._words: Postings = from_arrays(Postings, "words", arrays)
         self._letters: Postings = from_arrays(Postings, "letters", arrays)
         self._clusters: Clusters = from_arrays(Clusters, "vectors", arrays)
@@ -89,6 +86,13 @@ class Searcher:
         )
         clusters, fields = self._clusters, self.items.fields
         self._within = lru_cache(_CACHED_FILTERS)(lambda wanted: clusters.within(fields.passing(wanted)))
+
+    @classmethod
+    def of(cls, model: Model, inference: Inference) -> Searcher:
+        """Open a model's index, or build a stale one again in memory. `inference` shares its cache."""
+        ready = searchable(model)
+        assert ready.index
+        return cls(caseless(model, inference), ready.pooling, ready.index)
 
     def search(
         self, queries: Sequence[str], k: int, where: Where | None = None, min_confidence: float = 0

@@ -124,8 +124,9 @@ def _for_learning(start: Learned) -> Learned:
 
 def _try(builder: Builder, learned: Learned, queries: Expected) -> Trial:
     """Search without corrections, which would give the answers away."""
-    model = builder.for_trial(replace(learned, corrections=Corrections.of({})))
-    return try_queries(Searcher(model, builder.inference), queries)
+    pooling = builder.pooling(learned)
+    index = builder.index(pooling, replace(learned, corrections=Corrections.of({})))
+    return try_queries(Searcher(builder.inference, pooling, index), queries)
 
 
 def _note_kept(learned: Learned) -> None:
