@@ -74,10 +74,9 @@ def ranks_by_score(
         expected: The queries' ids.
         tie_seed: Breaks ties at random. Without it a tie is lost, except to another expected item.
     """
-    numbers, ranks = {id_: number for number, id_ in enumerate(items.ids)}, []
-    rng = np.random.default_rng(tie_seed)
+    ranks, rng = [], np.random.default_rng(tie_seed)
     for by_text, ids in zip(scores, expected.values(), strict=True):
-        by_item, wanted = np.maximum.reduceat(by_text, items.starts[:-1]), [numbers[id_] for id_ in ids]
+        by_item, wanted = np.maximum.reduceat(by_text, items.starts[:-1]), [items.numbers[id_] for id_ in ids]
         own, others = np.sort(by_item[wanted])[::-1, None], np.delete(by_item, wanted)
         ahead, tied = (others > own + _TIE).sum(1), (others >= own - _TIE).sum(1)
         beaten = tied if tie_seed is None else np.sort(rng.integers(ahead, tied + 1))

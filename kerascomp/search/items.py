@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,11 @@ class Items:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """For each id, the number of its item."""
+        return {id_: number for number, id_ in enumerate(self.ids)}
 
     @property
     def owners(self) -> np.ndarray:

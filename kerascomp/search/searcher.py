@@ -1,7 +1,7 @@
 """Ranks an indexed catalogue's items by words, letters and text vectors."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -173,11 +173,6 @@ class Searcher:
             self._item_words.nearest(items[0], query.directions),
         )
 
-    @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Each id's item."""
-        return {id_: number for number, id_ in enumerate(self.items.ids)}
-
     def _pins(self, query: Query, by_text: np.ndarray) -> dict[int, Pin]:
         """Return the items that must come first, and make the query their best name in `by_text`."""
         key, pins = text_hash(query.searched), dict[int, Pin]()
@@ -187,7 +182,7 @@ class Searcher:
             if pin > pins.get(item, Pin()):
                 by_text[self.items.starts[item] : text], by_text[text], pins[item] = 0, np.inf, pin
         for place in self.corrections.queries.find(key) if len(self.corrections.clicks) else ():
-            if (item := self.numbers.get(self.corrections.ids[place], -1)) >= 0:
+            if (item := self.items.numbers.get(self.corrections.ids[place], -1)) >= 0:
                 pins[item] = pins.get(item, Pin())._replace(clicks=int(self.corrections.clicks[place]))
         return pins
 

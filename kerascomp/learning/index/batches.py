@@ -23,14 +23,13 @@ class Sampler:
     def __init__(self, lessons: Lessons, shares: sparse.csr_array) -> None:
         self._shares, self._starts = shares, lessons.items.starts
         self._sizes, owners = np.diff(self._starts), lessons.items.owners
-        numbers = {id_: number for number, id_ in enumerate(lessons.items.ids)}
         links = [(row, owners[row]) for row in np.flatnonzero(self._sizes[owners] > 1).tolist()]
         for row, ids in enumerate(lessons.expected.values(), len(owners)):
-            links += [(row, numbers[id_]) for id_ in ids]
+            links += [(row, lessons.items.numbers[id_]) for id_ in ids]
         rows, items = np.array(links).reshape(-1, 2).T
         # Which texts ask for which items.
         self._asks = sparse.csr_array(
-            (np.ones(len(rows), bool), (rows, items)), (shares.shape[0], len(numbers))
+            (np.ones(len(rows), bool), (rows, items)), (shares.shape[0], len(self._sizes))
         )
         self._askers = self._asks.T.tocsr()
         asked = np.diff(self._askers.indptr) > 0

@@ -80,7 +80,7 @@ def try_queries(searcher: Searcher, expected: Expected) -> Trial:
         floors = -np.sort(-evidence.parts)[:, :DEPTH][:, -1:]
         pinned = np.isin(evidence.items, list(evidence.pins))
         evidence = evidence.among((evidence.parts >= floors).any(0) & evidence.parts.any(0) | pinned)
-        right = np.isin(evidence.items, [searcher.numbers[id_] for id_ in ids])
+        right = np.isin(evidence.items, [searcher.items.numbers[id_] for id_ in ids])
         cases.append(Case(searcher, evidence, right, ids.most_common(1)[0][0]))
     return Trial(cases, searcher.blend)
 
