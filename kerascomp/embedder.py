@@ -129,7 +129,7 @@ class Embedder:
         listed = as_strings(words)
         with no_fork:
             vectors, sources, parts = self.inference.look_up(listed)
-        return Lookup(vectors, [SOURCES[source] for source in sources.tolist()], self._named(parts))
+        return Lookup(vectors, [SOURCES[code] for code in sources.tolist()], self.model.table.words_at(parts))
 
     def embed_texts(self, texts: str | Iterable[str]) -> np.ndarray:
         """Return a vector of length 1 for each text, or zeros if none of its words has a vector."""
@@ -202,7 +202,7 @@ class Embedder:
         """Return each compound's parts, even if the table has the word. Any other word has none."""
         listed = as_strings(words)
         with no_fork:
-            parts = self._named(self.inference.split(listed))
+            parts = self.model.table.words_at(self.inference.split(listed))
         return parts[0] if isinstance(words, str) else parts
 
     @overload
@@ -309,10 +309,6 @@ class Embedder:
                 vectors=vectors,
                 overwrite=overwrite,
             )
-
-    def _named(self, parts: np.ndarray) -> list[list[str]]:
-        words = self.model.table.words
-        return [[words[index] for index in indices if index >= 0] for indices in parts.tolist()]
 
     def _examples(self) -> list[dict[str, Any]]:
         """Return the composer's example words for the report, composed as if the table lacked them."""

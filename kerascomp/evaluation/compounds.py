@@ -1,7 +1,7 @@
 """Scoring composers and splitters on a list of compounds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,31 +12,21 @@ from kerascomp.evaluation.significance import rank_tests
 from kerascomp.lexicon.readers.compound_list import Compound
 from kerascomp.model.composer_step import ComposerStep
 from kerascomp.model.schema import Model
+from kerascomp.runtime.inference import Inference
 from kerascomp.vectors.table import Table, unit
 from kerascomp.vectors.vocabulary import Vocabulary
 
 DICTIONARY = 100_000  # the most frequent rows, among which a prediction is ranked
 
 
-class System(NamedTuple):
-    """A model and its functions. One without a composer is scored as the mean of the parts."""
-
-    model: Model
-    compose: Callable[[np.ndarray, np.ndarray, list[str]], np.ndarray] | None = None
-    split: Callable[[list[str]], list[list[str]]] | None = None
-
-
-def evaluate_compounds(systems: Mapping[str, System], compounds: Sequence[Compound], name: str) -> Result:
+def evaluate_compounds(systems: Mapping[str, Inference], compounds: Sequence[Compound], name: str) -> Result:
     """Score each system on the same compounds: those that all tables have and that none trained on.
 
-    Args:
-        systems: The models to compare, by name.
-        compounds: Compounds with their right parts.
-        name: What to call the list in the result.
+    A model without a composer is scored as the mean of the parts. `name` is the list's, for the result.
     """
     compounds = list({compound.word: compound for compound in reversed(compounds)}.values())[::-1]
     # The table's own entry is the observed vector, even where a composed one would outrank it.
-    models = {system: Model(m.table, characters=m.characters) for system, (m, _, _) in systems.items()}
+    models = {system: Model(i.model.table, characters=i.model.characters) for system, i in systems.items()}
     triples = {system: find_triples(compounds, m.table, m.vocabulary) for system, m in models.items()}
     covered = {system: (found >= 0).all(axis=1) for system, found in triples.items()}
     trained = {system: _trained_on(systems[system].model, found[:, 0]) for system, found in triples.items()}
@@ -46,20 +36,23 @@ def evaluate_compounds(systems: Mapping[str, System], compounds: Sequence[Compou
         log.info("Most of these compounds were trained on. To score them, train with --exclude.")
 
     scores, ranks = {}, {}
-    for system, (model, compose, split) in systems.items():
+    for system, inference in systems.items():
+        model = inference.model
         row: dict[str, Any] = {"coverage": float(covered[system].mean())}
         row |= {"trained on": int(trained[system].sum()), "scored": int(scored.sum())}
         if scored.any():
             take, (whole, modifier, head) = model.table.take, model.table.rows[triples[system][scored]].T
             words = [compounds[index].word for index in np.flatnonzero(scored)]
-            predicted = compose(modifier, head, words) if compose else (take(modifier) + take(head)) / 2
+            mean = (take(modifier) + take(head)) / 2
+            predicted = inference.compose(modifier, head, words) if model.composer else mean
             measures, ranks[system] = score_vectors(
                 predicted, take(whole), unit(take(slice(DICTIONARY))), whole
             )
             row |= measures
-        if split and unseen.any():
+        if model.composer and unseen.any():
             listed = [compounds[index] for index in np.flatnonzero(unseen)]
-            row |= score_splits(split([compound.word for compound in listed]), listed, model.vocabulary.fold)
+            parts = model.table.words_at(inference.split([compound.word for compound in listed]))
+            row |= score_splits(parts, listed, model.vocabulary.fold)
         scores[system] = row
     return Result(
         "compounds", name, scores, {key: value.tolist() for key, value in ranks.items()}, rank_tests(ranks)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from kerascomp.embedder import Embedder, load
 from kerascomp.evaluation.benchmark_files import read_similarity
-from kerascomp.evaluation.compounds import System, evaluate_compounds
+from kerascomp.evaluation.compounds import evaluate_compounds
 from kerascomp.evaluation.results import Result
 from kerascomp.evaluation.similarity import score_similarity
 from kerascomp.jobs.retrieval import evaluate_retrieval
@@ -78,18 +78,12 @@ def evaluate(
         for data, split in splits.items()
     ]
     if compounds:
-        systems = {name: _composing(embedder) for name, embedder in loaded.items()}
+        systems = {name: embedder.inference for name, embedder in loaded.items()}
         results.append(evaluate_compounds(systems, listed, str(compounds)))
     if searches.rows:
         data = str(retrieval) if isinstance(retrieval, str | Path) else "pairs in memory"
         results.append(evaluate_retrieval(loaded, searches, catalogue, data, seed))
     return results
-
-
-def _composing(embedder: Embedder) -> System:
-    if not embedder.model.composer:
-        return System(embedder.model)
-    return System(embedder.model, embedder.inference.compose, embedder.split)
 
 
 def _splits(path: str | Path, encoding: str, seed: int) -> dict[str, tuple[LabelledPairs, LabelledPairs]]:

@@ -119,8 +119,8 @@ class WordTerms:
         """Analyse words, given what `look_up_with_parts` has `found` for them."""
         folded = [model.vocabulary.fold(word) for word in words]
         parts = [
-            [model.table.words[index] for index in row if index >= 0] if row[1] >= 0 else _pieces(key)
-            for key, row in zip(folded, found.parts.tolist(), strict=True)
+            row if len(row) > 1 else _pieces(key)
+            for key, row in zip(folded, model.table.words_at(found.parts), strict=True)
         ]
         flat = [model.vocabulary.fold(part) for row in parts for part in row]
         hashes = hash_words(_stems(folded + flat, stemmer))

@@ -62,6 +62,10 @@ class Table:
         """Return the words as a new list, in the order of their source."""
         return list(self.words) if self.order is None else [self.words[i] for i in self.source_indices()]
 
+    def words_at(self, indices: np.ndarray) -> list[list[str]]:
+        """Return the words for each row of indices, such as compounds' parts, which -1 pads."""
+        return [[self.words[index] for index in row if index >= 0] for row in indices.tolist()]
+
     def first_words(self) -> np.ndarray:
         """Return, for each row, the index of its most frequent word."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.rows), prepend=-1))
