@@ -230,7 +230,8 @@ class Embedder:
                     model.final_table, model.vocabulary, queries, self.embed(queries), k
                 )
             else:
-                results = catalogue_neighbours(items, self.embed_texts(items), self.embed_texts(queries), k)
+                vectors = self.embed_texts(items)
+                results = list(catalogue_neighbours(items, vectors, self.embed_texts(queries), k))
         return results[0] if isinstance(words, str) else results
 
     def coverage(self, queries: Iterable[str]) -> dict[str, Counter[str]]:

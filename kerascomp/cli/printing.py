@@ -21,9 +21,9 @@ def as_text(line: str) -> str:
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], line)
 
 
-def write_lines(lines: Iterable[str], stream: BinaryIO | None = None) -> None:
+def write_lines(lines: Iterable[str]) -> None:
     """Write lines for people to read, each through `as_text`. Tabs stay, for columns."""
-    _write(("\t".join(map(as_text, line.split("\t"))) for line in lines), stream)
+    _write("\t".join(map(as_text, line.split("\t"))) for line in lines)
 
 
 def write_json(objects: Iterable[dict[str, Any]], stream: BinaryIO | None = None) -> None:
@@ -47,7 +47,7 @@ def _json(entry: dict[str, Any]) -> str:
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", line)
 
 
-def _write(lines: Iterable[str], stream: BinaryIO | None) -> None:
+def _write(lines: Iterable[str], stream: BinaryIO | None = None) -> None:
     stream = stream or sys.stdout.buffer
     stream.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
     stream.flush()

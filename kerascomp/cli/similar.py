@@ -11,7 +11,7 @@ from kerascomp.cli.querying import read_queries, suggest_compose
 from kerascomp.embedder import Embedder, load
 from kerascomp.errors import KerascompError
 from kerascomp.io.lines import read_words
-from kerascomp.vectors.neighbours import Neighbours, iterate_catalogue_neighbours, query_batches
+from kerascomp.vectors.neighbours import Neighbours, catalogue_neighbours, query_batches
 
 Answer = tuple[str, str, list[str], Neighbours]  # a query, its source, its parts and its neighbours
 
@@ -75,7 +75,7 @@ def _among(embedder: Embedder, queries: list[str], catalogue: list[str], k: int)
     """Answer by text vectors. Only a query that is read as that very word has a word's source."""
     items, fold = list(dict.fromkeys(catalogue)), embedder.model.vocabulary.fold
     vectors, found = embedder.embed_texts(queries), embedder.lookup(queries)
-    neighbours = iterate_catalogue_neighbours(items, embedder.embed_texts(items), vectors, k)
+    neighbours = catalogue_neighbours(items, embedder.embed_texts(items), vectors, k)
     for query, vector, origin, parts, near in zip(
         queries, vectors, found.sources, found.parts, neighbours, strict=True
     ):

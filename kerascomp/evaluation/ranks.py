@@ -18,19 +18,8 @@ def rank_predictions(
         dictionary: The unit vectors [words, d] that compete.
         own: Each word's own row in the dictionary, or -1.
     """
-    return _ranks(predicted, observed, dictionary, own)
-
-
-def rank_observations(
-    predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
-) -> np.ndarray:
-    """Rank as Dima et al. (2019) do: 1 + the words closer to the true vector than the prediction is."""
-    return _ranks(observed, predicted, dictionary, own)
-
-
-def _ranks(centres: np.ndarray, targets: np.ndarray, dictionary: np.ndarray, own: np.ndarray) -> np.ndarray:
-    valid = _usable(centres) & _usable(targets)
-    centres, targets = (unit(np.where(valid[:, None], vectors, 0)) for vectors in (centres, targets))
+    valid = _usable(predicted) & _usable(observed)
+    centres, targets = (unit(np.where(valid[:, None], vectors, 0)) for vectors in (predicted, observed))
     to_beat = np.einsum("ij,ij->i", centres, targets)
     closer = np.zeros(len(centres), np.int64)
     # Blocks that fit the cache make the counting cheap beside the product.
@@ -43,6 +32,13 @@ def _ranks(centres: np.ndarray, targets: np.ndarray, dictionary: np.ndarray, own
             beats[own[words][itself] - start, itself] = False
             closer[words] += beats.view(np.uint8).sum(axis=0, dtype=np.uint16)
     return np.where(valid, np.minimum(closer + 1, MAX_RANK), MAX_RANK)
+
+
+def rank_observations(
+    predicted: np.ndarray, observed: np.ndarray, dictionary: np.ndarray, own: np.ndarray
+) -> np.ndarray:
+    """Rank as Dima et al. (2019) do: 1 + the words closer to the true vector than the prediction is."""
+    return rank_predictions(observed, predicted, dictionary, own)
 
 
 def _usable(vectors: np.ndarray) -> np.ndarray:

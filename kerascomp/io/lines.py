@@ -12,9 +12,9 @@ from kerascomp.io.delimited import HEADING_ROWS, empty_columns, has_bare_separat
 from kerascomp.io.opening import MAX_LINE_LENGTH, codec_name, line_too_long, open_bytes, wrong_encoding
 
 JSON_START = re.compile(r'\s*(\[\s*([]{["]|$)|\{\s*("|$))')
+COMMENT_STARTS = ("# ", "```", "sep=")  # with Markdown's fences and Excel's hint
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")  # NULs are what UTF-16 looks like in other encodings
-_NOT_ENTRIES = ("# ", "```", "sep=")  # comments, Markdown's fences, and Excel's hint
 _HEADER = re.compile(r"(words?|wort|wörter|terms?|tokens?|begriffe?|query|queries|titles?|titel):?", re.I)
 
 
@@ -57,7 +57,7 @@ def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
     lines = {
         number: text
         for number, text in _stripped(iterate_lines(path, encoding))
-        if not text.startswith(_NOT_ENTRIES)
+        if not text.startswith(COMMENT_STARTS)
     }
     padding = empty_columns(lines.values())
     lines = {number: text for number, line in lines.items() if (text := line.rstrip(padding))}

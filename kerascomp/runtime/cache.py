@@ -1,7 +1,8 @@
 """A bounded cache of rows of arrays, for answers that are costly to compute."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -53,9 +54,11 @@ class RowCache:
         return store.take(keys)
 
 
+@dataclass
 class _Store:
-    def __init__(self, slots: dict[str, int], columns: Columns, free: itertools.count[int]) -> None:
-        self.slots, self.columns, self.free = slots, columns, free
+    slots: dict[str, int]
+    columns: Columns
+    free: Iterator[int]  # the slots that no key has yet
 
     def put(self, keys: list[str], start: int, rows: Columns) -> None:
         for column, values in zip(self.columns, rows, strict=True):

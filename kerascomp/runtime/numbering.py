@@ -48,16 +48,7 @@ class Numbering(dict[str, bytes]):
         return self._number_linked(text) if _LINK in packed else packed
 
     def count(self, texts: Sequence[str]) -> csr_array:
-        """Return how often each text has each word: float32 [texts, words so far]."""
-        from scipy.sparse import csr_array, vstack
-
-        parts = [self.count_batch(texts[batch]) for batch in batches(texts)]
-        for part in parts:
-            part.resize(part.shape[0], len(self.words))
-        return vstack(parts, "csr") if parts else csr_array((0, len(self.words)), dtype=np.float32)
-
-    def count_batch(self, texts: Sequence[str]) -> csr_array:
-        """Do what `count` does, for one of the `batches`."""
+        """Return how often each text in one of the `batches` has each word: float32 [texts, words so far]."""
         from scipy.sparse import csr_array
 
         numbers, owners = self._number_batch(texts)

@@ -71,8 +71,13 @@ class TextEncoder:
 
     def count(self, texts: Sequence[str]) -> tuple[list[str], csr_array]:
         """Return the texts' distinct words, and how often each text has each: float32 [texts, words]."""
+        from scipy.sparse import csr_array, vstack
+
         numbering = Numbering(self.cutter)
-        counts = numbering.count(texts)
+        parts = [numbering.count(texts[batch]) for batch in batches(texts)]
+        for part in parts:
+            part.resize(part.shape[0], len(numbering.words))
+        counts = vstack(parts, "csr") if parts else csr_array((0, 0), dtype=np.float32)
         used = np.bincount(counts.indices, minlength=len(numbering.words)) > 0
         return [word for word, is_used in zip(numbering.words, used, strict=True) if is_used], counts[:, used]
 
@@ -103,7 +108,7 @@ class TextEncoder:
         for batch in batches(texts):
             with self._lock:
                 self._make_room()
-                counts = self._numbering.count_batch(texts[batch])
+                counts = self._numbering.count(texts[batch])
                 self._look_up_new_words()
                 sums = weigh_counts(counts, self._word_weights) @ self._vectors[: self._known]
             self.finish(sums, out=vectors[batch])

@@ -127,7 +127,8 @@ class Builder:
     def rarities(self) -> dict[int, float]:
         """The root of each word's inverse document frequency, by its hash; 1 is a word that no item has."""
         present, fold = self._looked_up[1], self.inference.model.vocabulary.fold
-        values = np.sqrt(idf(self._holders[present], len(self.items)) / idf(np.zeros(1), len(self.items)))
+        counts = self._document_frequencies[present]
+        values = np.sqrt(idf(counts, len(self.items)) / idf(np.zeros(1), len(self.items)))
         hashes = poolings.key_hashes([fold(self.corpus.words[word]) for word in present.tolist()])
         return dict(zip(hashes.tolist(), values.tolist(), strict=True))
 
@@ -166,9 +167,10 @@ class Builder:
         return look_up_many(self.corpus.words, self.encoder, self.inference)
 
     @cached_property
-    def _holders(self) -> np.ndarray:
+    def _document_frequencies(self) -> np.ndarray:
         """For each of the corpus's words, the number of items that have it."""
-        return self.corpus.item_counts(self.items.starts)
+        by_item = grouping(self.items.starts) @ self.corpus.counts
+        return np.bincount(by_item.indices, minlength=len(self.corpus.words))
 
     @cached_property
     def _keywords(self) -> dict[str, np.ndarray]:
@@ -178,7 +180,7 @@ class Builder:
             to_arrays("words", word_postings(self.corpus, terms, self.items.starts))
             | to_arrays("letters", letter_postings(self.corpus, terms, self.items.starts))
             | to_arrays("splits", KnownSplits.of(words, found))
-            | to_arrays("spelling", CatalogueSpeller.build(words, self._holders, terms.stems))
+            | to_arrays("spelling", CatalogueSpeller.build(words, self._document_frequencies, terms.stems))
             | to_arrays("names", TextIndex.of(map(text_hash, map(searched_text, self.items.texts))))
         )
 

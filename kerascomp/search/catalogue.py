@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kerascomp.errors import KerascompError, log
 from kerascomp.io.delimited import Row
-from kerascomp.io.lines import clean_entry
+from kerascomp.io.lines import COMMENT_STARTS, clean_entry
 from kerascomp.io.rows import (
     ID_NAMES,
     TEXT_NAMES,
@@ -163,7 +163,7 @@ def _with_ids(rows: Rows) -> Iterator[Row]:
     for row in rows:
         if len(row.cells) > 2 or not row.cells or not isinstance(row.cells[-1], str):
             raise rows.error(row, f"expected a text, or an id and a text, not {row.cells!r:.60}")
-        if rows.unit == "line" and row.cells[0].lstrip().startswith(("# ", "```", "sep=")):
+        if rows.unit == "line" and row.cells[0].lstrip().startswith(COMMENT_STARTS):
             comments.append(row.number)
         elif len(row.cells) == 2 and not row.cells[1].strip():
             raise rows.error(row, "the text is empty")

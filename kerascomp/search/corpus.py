@@ -67,7 +67,3 @@ class Corpus:
     def counts(self) -> sparse.csr_array:
         """How often each text has each word: [texts, words]."""
         return rows_of(np.ones(len(self.tokens), np.float32), self.tokens, self.lengths, len(self.words))
-
-    def item_counts(self, starts: np.ndarray) -> np.ndarray:
-        """Return for each word the number of items that have it. `starts` are the items' first texts."""
-        return np.bincount((grouping(starts) @ self.counts).indices, minlength=len(self.words))

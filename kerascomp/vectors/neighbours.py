@@ -116,15 +116,8 @@ def query_batches(count: int, k: int) -> Iterator[slice]:
 
 def catalogue_neighbours(
     items: Sequence[str], vectors: np.ndarray, queries: np.ndarray, k: int
-) -> list[Neighbours]:
-    """Find the k items nearest to each query. A zero vector has no neighbours, and is nobody's."""
-    return list(iterate_catalogue_neighbours(items, vectors, queries, k))
-
-
-def iterate_catalogue_neighbours(
-    items: Sequence[str], vectors: np.ndarray, queries: np.ndarray, k: int
 ) -> Iterator[Neighbours]:
-    """Yield the results of `catalogue_neighbours` as they are found."""
+    """Yield the k items nearest to each query. A zero vector has no neighbours, and is nobody's."""
     present = np.flatnonzero(vectors.any(1))
     if len(present) < len(items):
         absent = items[int(vectors.any(1).argmin())]
