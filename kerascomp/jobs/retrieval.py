@@ -29,23 +29,17 @@ def evaluate_retrieval(
     if indexes and not among:
         items = Items.stored(indexes[0].arrays)
         catalogue = Catalogue(items.ids.take(items.owners), list(items.texts))
-    elif among and among.ids != among.texts:
-        catalogue = among
-    elif pairs.by_id and not among:
-        raise KerascompError(f"{data} has ids, so it needs an indexed model, or the catalogue as --among")
     else:
-        texts = [*(among.texts if among else ()), *(item for _, item in pairs.rows if not pairs.by_id)]
-        catalogue = Catalogue(texts, texts)
-    items = items if indexes and not among else Items.of(catalogue)
+        catalogue = _given_catalogue(pairs, among, data)
+        items = Items.of(catalogue)
     expected, unknown = catalogue.expected(pairs)
     queries, tie_seed = list(expected), seed if indexes or catalogue.ids != catalogue.texts else None
     counts = {"queries": len(queries), "items": len(items)} | ({"unknown items": unknown} if unknown else {})
     scores: dict[str, dict[str, Any]] = {}
     tests, curves = [], {}
     # A query has no answer if its item is left empty, or is not in the catalogue.
-    asked = {
-        query: Counter[str]() for query in [*pairs.unanswered, *(query for query, _ in pairs.rows)]
-    } | expected
+    every_query = [*pairs.unanswered, *(query for query, _ in pairs.rows)]
+    asked = {query: Counter[str]() for query in every_query} | expected
     counts |= {"queries without an answer": len(asked) - len(expected)} if len(asked) > len(expected) else {}
 
     def add(name: str, ranks: retrieval.Ranks, coverage: float | None = None) -> None:
@@ -77,3 +71,13 @@ def evaluate_retrieval(
             heading = {"test": "bootstrap", "systems": f"{name}: search − {rival}"}
             tests.append(heading | retrieval.mrr_difference(by_search, ranks, seed))
     return Result("retrieval", data, scores, tests=tests, acceptance=curves)
+
+
+def _given_catalogue(pairs: Pairs, among: Catalogue | None, data: str) -> Catalogue:
+    """Return `among` if it has ids, and otherwise its texts together with those that the pairs expect."""
+    if among and among.ids != among.texts:
+        return among
+    if pairs.by_id and not among:
+        raise KerascompError(f"{data} has ids, so it needs an indexed model, or the catalogue as --among")
+    texts = [*(among.texts if among else ()), *(item for _, item in pairs.rows if not pairs.by_id)]
+    return Catalogue(texts, texts)

@@ -37,9 +37,9 @@ class UserLists:
     @classmethod
     def of(cls, model: Model) -> UserLists:
         """Return a model's lists, which are empty if it has none."""
-        return cls(
-            **{each.name: model.lists.config[each.name] for each in fields(cls)} if model.lists else {}
-        )
+        if not model.lists:
+            return cls()
+        return cls(**{each.name: model.lists.config[each.name] for each in fields(cls)})
 
     @property
     def has_relations(self) -> bool:

@@ -117,9 +117,8 @@ def _fit_whitening(table: Table) -> tuple[np.ndarray, np.ndarray]:
     trust = count**2 / (count**2 + _TRUSTED_WORDS**2)
     mean = total / max(count, 1)
     covariance = products / max(count, 1) - np.outer(mean, mean)
-    covariance = trust * covariance / max(covariance.diagonal().mean(), 1e-6) + (1 - trust) * np.eye(
-        dimension
-    )
+    variance = max(covariance.diagonal().mean(), 1e-6)
+    covariance = trust * covariance / variance + (1 - trust) * np.eye(dimension)
     half = whitening(covariance, _RIDGE, power=0.25)  # times its transpose, it whitens without rotating
     return (trust * mean).astype(np.float32), half @ half.T
 

@@ -127,7 +127,7 @@ def _with_table(
     new_words = [table.words[index] for index in table.first_words()[len(old_rows) :]]
     hashes = hash_words([model.vocabulary.fold(word) for word in new_words])
 
-    def moving_the_same_words(step: Step) -> Step:
+    def renumbered(step: Step) -> Step:
         view = RetrofitterStep(step)
         slots = view.row_slots(model.table.row_count)[old_rows]
         return view.with_row_slots(np.concatenate([slots, view.hash_slots(hashes)]))
@@ -139,7 +139,7 @@ def _with_table(
         model,
         table=table,
         composer=composer,
-        retrofitters=tuple(map(moving_the_same_words, model.retrofitters)),
+        retrofitters=tuple(map(renumbered, model.retrofitters)),
         retrofitted=retrofitted,
         appended=len(table.words) - len(old_words),
         pooling=pooling_of(model),

@@ -36,10 +36,8 @@ class Clusters:
     def build(cls, codes: np.ndarray, lengths: np.ndarray) -> Clusters:
         """Cluster the codes of `to_int8`, whose rows are to have these lengths."""
         norms = np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
-        scales, items = (
-            np.divide(lengths, norms, np.zeros_like(norms), where=norms > 0),
-            np.arange(len(codes), dtype=np.int32),
-        )
+        scales = np.divide(lengths, norms, np.zeros_like(norms), where=norms > 0)
+        items = np.arange(len(codes), dtype=np.int32)
         if len(codes) <= EXACT_ITEMS:
             return cls(codes, scales, np.zeros((0, codes.shape[1]), np.float32), items, np.zeros(1, np.int64))
         count = min(int(len(codes) ** 0.5), _MAX_CLUSTERS)

@@ -15,21 +15,21 @@ from kerascomp.errors import KerascompError
 from kerascomp.search.reading import Query
 from kerascomp.search.terms import searched_text
 
-RIVALS = 20  # the first hits, which the signs are taken from
+RIVALS = 20  # how many of the first hits the features are computed from
 CORRECTED = 0.99  # the confidence in the item that the user's pairs name most often
 _TEMPERATURE = 0.13  # a rival this far behind a one-word query's first hit counts 1/e
 _LEAST_RIVALRY = 0.003  # so that a lead counts only up to a point
 _DECAY = 10  # of a later hit's log-probability, for each unit of score behind the first hit
-_PULL = 2.0  # of the default weights on those fitted to pairs: about what ten queries weigh
+_PULL = 2.0  # the L2 penalty that keeps fitted weights near the default: about what ten queries weigh
 _COMPARED = 200  # characters of a query and of a name
 _NUMBER = re.compile(r"\d+")
 
 
 class Signs(NamedTuple):
-    """What speaks for and against a query's first hit, or else the weights of these signs."""
+    """The regression's features for a query's first hit, or else their weights. Rivals are the later hits."""
 
     bias: float
-    lead: float  # −log of how near the rivals' scores are, where a rival counts as far as it means otherwise
+    lead: float  # −log of how near the rivals' scores are; a rival counts less the more it is like the first
     dominance: float  # the largest cosine of the query with one of its own words
     spelling: float  # how much of the shorter of query and name the other one has
     spelling_gap: float  # how much more the name is spelled like the query than the second hit's is
@@ -91,10 +91,8 @@ def signs(
     for score, cosine in zip(scores[1:], likeness[1:], strict=True):
         nearness = math.exp((score - first) * sharpness) if score > 0 else unmatched
         rivalry += nearness * (1 - cosine) if cosine > 0 else nearness
-    text, name, other = (
-        query.searched[:_COMPARED],
-        *(searched_text(each[:_COMPARED]) for each in [*names, ""][:2]),
-    )
+    text = query.searched[:_COMPARED]
+    name, other = (searched_text(each[:_COMPARED]) for each in [*names, ""][:2])
     asked = set(_NUMBER.findall(text))
     offered = set(_NUMBER.findall(name)) if asked else asked
     distances = [weight * (1 - cosine) for weight, cosine in zip(query.weights, nearest, strict=True)]

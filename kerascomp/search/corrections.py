@@ -1,4 +1,4 @@
-"""Items that come first whatever their score: those that the user's pairs name, and those of that name."""
+"""Items that come first whatever their score: those that pairs give a query, and exact names."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

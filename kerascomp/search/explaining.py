@@ -55,6 +55,5 @@ def _matched(searcher: Searcher, query: list[QueryWord], text: str) -> dict[str,
 
 def _matches(asked: QueryWord, found: QueryWord) -> bool:
     shared = sum(weight for term, weight in asked.letters.weights.items() if term in found.letters.weights)
-    return shared > _SHARED_LETTERS * asked.letters.total or not asked.words.weights.keys().isdisjoint(
-        found.words.weights
-    )
+    shares_term = not asked.words.weights.keys().isdisjoint(found.words.weights)
+    return shares_term or shared > _SHARED_LETTERS * asked.letters.total

@@ -133,7 +133,7 @@ class Reader:
         """Read queries. Their new words are looked up together."""
         texts = list(map(searched_text, queries))
         read = []
-        for typed, text, words in zip(queries, texts, self._recall(list(map(self.cut, texts))), strict=True):
+        for typed, text, words in zip(queries, texts, self._cached(list(map(self.cut, texts))), strict=True):
             if words and text.endswith(words[-1].word):  # a full stop shows that the word is finished
                 words[-1] = self._completed(words)
             read.append(Query(typed, text, words, self._phrases(words, codes_in(text)), *self._pooled(words)))
@@ -147,11 +147,8 @@ class Reader:
         found = look_up_with_parts(words, self._plain, self.inference, self.splits, remember=False)
         terms = WordTerms.of(words, found, self.inference.model, self.stemmer)
         weights = np.maximum(found.weights, MIN_WEIGHT).tolist()
-        mapped = (
-            found.vectors @ self.encoder.pooling.arrays["map"]
-            if "map" in self.encoder.pooling.arrays
-            else found.vectors
-        )
+        learned_map = self.encoder.pooling.arrays.get("map")
+        mapped = found.vectors if learned_map is None else found.vectors @ learned_map
         lengths = np.linalg.norm(mapped, axis=1)
         vectors = zip(unit(mapped), (self.encoder.weights(words) * lengths).tolist(), strict=True)
         stems = _rate(self.words, terms.stems)
@@ -162,10 +159,7 @@ class Reader:
         readings = []
         for place, (word, weight, count) in enumerate(zip(words, weights, gram_counts.tolist(), strict=True)):
             parts, source = terms.parts[place], found.sources[place]
-            own = [
-                (*stems[place], weight),
-                *((*next(part_stems), weight * PART_WEIGHT) for _ in parts),
-            ]
+            own = [(*stems[place], weight), *((*next(part_stems), weight * PART_WEIGHT) for _ in parts)]
             # A long word has more n-grams than a short one, but should not count that much more.
             share = weight / max(count, 4) ** 0.5
             if source == SPELLED and found.parts[place, 0] >= 0:
@@ -186,7 +180,8 @@ class Reader:
             )
         return readings
 
-    def _recall(self, lists: list[list[str]]) -> list[list[QueryWord]]:
+    def _cached(self, lists: list[list[str]]) -> list[list[QueryWord]]:
+        """Return `_read_words` for each list, and read only the words that were not seen lately."""
         if len(self._readings) > _CACHED_WORDS:
             self._readings = {}  # not cleared, since another thread may be reading it
         readings = self._readings
@@ -195,6 +190,7 @@ class Reader:
         return [[readings[word] for word in words] for words in lists]
 
     def _read_words(self, words: list[str]) -> list[QueryWord]:
+        """Read words with their typos corrected and their synonyms added."""
         readings = self.literal(words)
         corrections = list(map(self._correction, readings))
         synonyms = [self._synonyms_of(meant or word) for meant, word in zip(corrections, words, strict=True)]
@@ -219,7 +215,7 @@ class Reader:
         return max(candidates, key=lambda word: (word[0] == typed.word[0], len(word)), default=by_table)
 
     def _completed(self, words: list[QueryWord]) -> QueryWord:
-        """Return a query's last word, which stands for the catalogue's words that it is the start of.
+        """Return a query's last word, completed to the catalogue's words that start with it.
 
         Those that follow the word before it in some text are preferred, and only those replace a common word.
         """
@@ -234,14 +230,15 @@ class Reader:
             if follows[-1]:
                 return typed
             if follows.any():
-                return self._standing_for(typed, places[follows[:-1]])
+                return self._as_prefix_of(typed, places[follows[:-1]])
         if not places.size or not typed.is_lacking:
             return typed
         is_common = 0 <= self.inference.model.vocabulary.find([typed.word])[0] < COMMON_WORDS
-        return typed if is_common else self._standing_for(typed, places)
+        return typed if is_common else self._as_prefix_of(typed, places)
 
-    def _standing_for(self, typed: QueryWord, places: np.ndarray) -> QueryWord:
-        (meant,) = self._recall([self.speller.commonest(places, _COMPLETIONS)])
+    def _as_prefix_of(self, typed: QueryWord, places: np.ndarray) -> QueryWord:
+        """Read a word as the commonest of the speller's words at these places."""
+        (meant,) = self._cached([self.speller.commonest(places, _COMPLETIONS)])
         reading = replace(meant[0], word=typed.word, source="completed", parts=[meant[0].word])
         for other in meant[1:]:
             reading = _widened(reading, other, 1)

@@ -26,7 +26,7 @@ class CatalogueSpeller:
 
     Attributes:
         words: In alphabetical order.
-        holders: For each, the number of items that have it.
+        holders: Their document frequencies, counted in items.
         stems: The hashes of their stems.
     """
 

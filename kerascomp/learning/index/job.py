@@ -18,18 +18,14 @@ from kerascomp.search.searcher import Searcher
 AFTER_LEARNING = Blend(0.25, 0.25, 0.5)
 # The standard errors that a gain must exceed. A click log is noisier than a catalogue's own names.
 _ERRORS_FOR_NAMES, _ERRORS_FOR_QUERIES = 1, 2
-_LUCK = 0.1  # the MRR that queries which went wrong gain from any change at all
+_LUCK = 0.1  # the MRR that queries chosen for a wrong answer gain from any change: regression to the mean
 
 
 def index(model: Model, lessons: Lessons, data: dict[str, Any], *, learn: bool, seed: int) -> Model:
     """Return the model with an index of the lessons' items, in place of any earlier index.
 
-    Args:
-        model: Any model. What an earlier index has learned is kept, and pairs add to it.
-        lessons: The catalogue, and the queries from the pairs.
-        data: Facts about both, for the record.
-        learn: Whether to train on shared ids and pairs. Pairs are stored as corrections either way.
-        seed: For the held-out split and the training.
+    What an earlier index has learned is kept, and pairs add to it. They are stored as corrections even
+    without `learn`. `data` has facts about the catalogue and the pairs, for the record.
     """
     learned, builder = Learned.of(model), Builder.of(model, lessons.items)
     _note_kept(learned)

@@ -1,4 +1,4 @@
-"""What there is to learn from, and the part of it that is held out."""
+"""The training data of `index`, and its folds for cross-validation."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Lessons:
 
 
 def _parts(order: np.ndarray, count: int) -> list[np.ndarray]:
-    """Cut examples into `count` parts to hold out in turn, as far as that takes to hold out enough."""
+    """Cut examples into `count` folds, and return as many as it takes to hold out `MAX_HELD_OUT`."""
     if len(order) < MIN_HELD_OUT:
         return []
     size = min(-(-len(order) // count), MAX_HELD_OUT)

@@ -26,7 +26,7 @@ _MIN_STEPS, _MAX_STEPS = 3, 40  # in an epoch
 def train(
     lessons: Lessons, builder: Builder, start: Learned, seed: int
 ) -> tuple[Learned, dict[str, list[float]]]:
-    """Learn on from `start`, to bring queries and names near to their items. Also return the loss's curve."""
+    """Continue training from `start`, to bring queries and names near their items. Also return the losses."""
     encoder = TextEncoder(builder.inference, builder.pooling(start))
     corpus = Corpus.of(encoder, [*lessons.items.whole_texts(), *lessons.expected])
     found, present = look_up_many(corpus.words, builder.encoder, builder.inference)

@@ -67,7 +67,10 @@ class Trial(NamedTuple):
         return signs.reshape(-1, len(confidence.DEFAULT)), right
 
     def is_typical(self) -> bool:
-        """Whether the queries can be a fair sample. Mere corrections are far too seldom right for that."""
+        """Whether first hits are right at least half as often as the default confidence expects.
+
+        Otherwise the queries are no fair sample, but were collected because search got them wrong.
+        """
         signs, right = self.first_hits(self.blend)
         return bool(right.sum() >= confidence.probabilities(confidence.DEFAULT, signs).sum() / 2)
 
