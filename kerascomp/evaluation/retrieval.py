@@ -70,8 +70,6 @@ def ranks_by_score(
 
     Args:
         scores: For each query, every text's score. Minus infinity is never found.
-        items: The catalogue.
-        expected: The queries' ids.
         tie_seed: Breaks ties at random. Without it a tie is lost, except to another expected item.
     """
     ranks, rng = [], np.random.default_rng(tie_seed)

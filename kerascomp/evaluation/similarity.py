@@ -30,11 +30,6 @@ def spearman(x: np.ndarray, y: np.ndarray, axis: int = -1) -> np.ndarray:
 def score_similarity(embed: Embed, pairs: Sequence[tuple[str, str, float]], seed: int = 0) -> dict[str, Any]:
     """Correlate the cosines of word pairs with their ratings.
 
-    Args:
-        embed: Gives words their vectors.
-        pairs: Two words and a rating each.
-        seed: Of the bootstrap.
-
     Returns:
         `spearman` on the pairs that have vectors, its 95% `interval`, `coverage` and `pairs`. The first two
         are None where fewer than three pairs have vectors, or all have the same rating.

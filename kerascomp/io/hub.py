@@ -12,14 +12,7 @@ _KEYS = "vocab/key2row"  # which every spaCy pipeline with vectors has
 
 
 def download_model(name: str) -> Path | None:
-    """Fetch the files that a model folder's config.json lists, and return the folder.
-
-    Args:
-        name: Such as `hf:shop/german` or `hf:shop/german@v2`.
-
-    Returns:
-        The folder in the cache, or None if the repository holds a spaCy pipeline.
-    """
+    """Fetch the files that a model's config.json lists, and return its folder; None for a spaCy pipeline."""
     if _fetch(name, _KEYS, optional=True):
         return None
     config = _fetch(name, _CONFIG, optional=True)

@@ -45,14 +45,9 @@ def read_lines(path: str | Path, encoding: str = "utf-8") -> list[str]:
 
 
 def read_words(path: str | Path, encoding: str = "utf-8") -> list[str]:
-    """Read a list with one word or phrase a line.
+    """Read one word or phrase a line, in order and with repeats.
 
-    Args:
-        path: The file, or `-` for standard input.
-        encoding: Of its text.
-
-    Returns:
-        The entries in order and with repeats, without blank lines, `# comments` and a spreadsheet's quotes.
+    Blank lines, `# comments` and a spreadsheet's quotes are dropped.
     """
     lines = {
         number: text

@@ -51,9 +51,7 @@ def check_output(path: str | Path, *, overwrite: bool, inputs: Iterable[str | Pa
 def replacing(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
     """Yield a temporary path for a file or a folder, and move it to `path` if the block succeeds.
 
-    Args:
-        path: Where the output belongs. What is there passes its protection on to the output.
-        overwrite: Whether an earlier output may be replaced.
+    The output gets the owner and permissions of what it replaces.
     """
     check_output(path, overwrite=overwrite)
     target = Path(os.path.realpath(path))

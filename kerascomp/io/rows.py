@@ -123,7 +123,6 @@ def read_rows(
         source: A file of CSV, TSV, JSON, JSON Lines or plain lines, or `-`. In memory: a data frame, a dict
             of columns, dicts, tuples, strings, or a mapping, which gives rows of a key and each value.
         names: Names of columns, by which a header is told from a title above it and from a plain line.
-        encoding: The file's.
         description: What messages call a source in memory.
         has_columns: Whether a file cannot be plain lines, so that even spaces may separate its cells.
 
@@ -153,9 +152,7 @@ def read_rows(
 def iterate_texts(source: Any, encoding: str = "utf-8") -> Iterator[str]:
     """Yield the texts that are not empty: one a line, or in the column `text`, after any `title`.
 
-    Args:
-        source: Whatever `read_rows` takes.
-        encoding: The file's.
+    `source` is whatever `read_rows` takes.
 
     Example:
         >>> list(iterate_texts([{"id": 1, "text": "Couch"}, {"id": 2, "text": None}]))

@@ -32,8 +32,7 @@ INDEXED_FROM, _UNSHRUNK_INDEXED_FROM = 200_000, 30_000
 def find_model_folder(source: Any) -> Path | None:
     """Return the local model folder for a source, or None if the source is of another kind.
 
-    Args:
-        source: Anything that `kerascomp.load` takes. `hf:OWNER/NAME[@revision]` is downloaded first.
+    `hf:OWNER/NAME[@revision]` is downloaded first.
     """
     if not isinstance(source, str | os.PathLike):
         return None
@@ -51,14 +50,7 @@ def _is_model_folder(path: Path) -> bool:
 
 
 def save_model(model: Model, path: str | Path, *, overwrite: bool, report: str = "") -> None:
-    """Write a model folder, whole or not at all.
-
-    Args:
-        model: The model. A step that has been converted is stored with its graph.
-        path: The folder.
-        overwrite: Whether to replace a folder that is there.
-        report: The text of its report.html.
-    """
+    """Write a model folder, whole or not at all, with each step's graph and with `report` as report.html."""
     files = _table_files(model)
     steps = model.steps | {"pooling": pooling_of(model)}
     entries = {name: _step_entry(step, name, files) for name, step in steps.items()}

@@ -59,11 +59,7 @@ def with_own_rows(model: Model, indices: np.ndarray) -> Model:
 def append_words(model: Model, words: Sequence[str], original: np.ndarray, final: np.ndarray) -> Model:
     """Return the model with more words at the end of its table. They are no compound's parts.
 
-    Args:
-        model: The model.
-        words: Words that its table lacks.
-        original: Their vectors [words, dimension] in the original space.
-        final: Their vectors after every retrofitter.
+    `original` and `final` are their vectors [words, dimension], before and after the retrofitters.
     """
     table = model.table.extended(words, original)
     retrofitted = None if model.retrofitted is None else model.final_table.extended(words, final).vectors
@@ -94,8 +90,6 @@ def _select(model: Model, indices: np.ndarray, groups: np.ndarray, ranked_count:
     """Keep the words at these indices, with one row for each group of them.
 
     Args:
-        model: The model.
-        indices: Of the words that stay.
         groups: For each of the model's words, a number that is equal for those that share a row.
         ranked_count: How many of the first words that stay are known to the composer.
     """
@@ -118,7 +112,6 @@ def _with_table(
     """Return the model with another table, and with steps that fit it. Texts are pooled as they were.
 
     Args:
-        model: The model.
         table: The new table. Its last rows may be those of new words.
         retrofitted: Its rows after every retrofitter.
         old_words: For each of its first words, which the composer goes on using, the index that it had.

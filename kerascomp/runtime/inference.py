@@ -38,8 +38,7 @@ class WordAnswers(NamedTuple):
 class Inference:
     """Runs a model on words. Threads may share it, and a forked process may go on using it.
 
-    Args:
-        model: The model. Its graphs are opened when a word first needs them.
+    The model's graphs are opened when a word first needs them.
 
     Example:
         >>> import kerascomp

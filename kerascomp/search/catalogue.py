@@ -89,7 +89,6 @@ def read_catalogue(
 
     Args:
         source: Whatever `read_rows` takes. Without a header, a row is a text, or an id and a text.
-        encoding: The file's encoding.
         id: The column of ids. Without ids, a text is its own id.
         text: The columns that are searched together. The first is the item's name.
         names: Columns of further names, one a line or separated by `|`.

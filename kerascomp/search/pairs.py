@@ -54,7 +54,6 @@ def read_pairs(
 
     Args:
         source: Whatever `read_rows` takes. Without a header, a row is a query and its item.
-        encoding: The file's encoding.
         query: The column of queries.
         id: The column of items.
         unanswered: Whether a query whose item is empty is kept, as one that has no answer.

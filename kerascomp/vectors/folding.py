@@ -41,16 +41,10 @@ def default_characters() -> dict[int, str]:
 
 
 def characters_for(words: Sequence[str]) -> dict[int, str]:
-    """Choose the character table for a table of word vectors.
+    """Choose the character table, as `str.translate` takes it, for a table with these words.
 
     It extends `default_characters`. The kana and Hangul syllables that the words use are decomposed, so
     that both of their encodings match. Where no word has an umlaut or ß, those are spelled out.
-
-    Args:
-        words: The table's words.
-
-    Returns:
-        A table for `str.translate`.
 
     >>> "Küche".translate(characters_for(["Kueche"]))
     'kueche'

@@ -23,7 +23,7 @@ class TableBuilder:
     """Fills one array in place, so that reading needs little more memory than the table.
 
     With a limit, it still wants the first `PROBE` words, to see whether they are in order of frequency,
-    and if they are not, all words. `sources.read_table` then ranks them and applies the limit.
+    and if they are not, all words. `sources.read_source` then ranks them and applies the limit.
     """
 
     def __init__(self, name: str, dimension: int, *, count: int | None = None, limit: int | None = None):
