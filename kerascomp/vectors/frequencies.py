@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, zip_longest
 
 from kerascomp.errors import needs
 
@@ -32,10 +33,8 @@ def word_frequencies(languages: Sequence[str]) -> dict[str, float]:
     """
     lists = [_bands(_files("best")[language]) for language in languages]
     frequencies: dict[str, float] = {}
-    for index, band in sorted(
-        (pair for bands in lists for pair in enumerate(bands)), key=lambda pair: pair[0]
-    ):
-        for word in band:
+    for index, bands in enumerate(zip_longest(*lists, fillvalue=())):
+        for word in chain(*bands):
             if not _NUMBER.search(word):
                 frequencies.setdefault(word, 9 - index / 100)
     return frequencies

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -121,4 +121,4 @@ def _numbered(lines: list[bytes], first: int) -> list[Line]:
 
 
 def _first_lines(start: bytes) -> list[bytes]:
-    return [match[0].rstrip() for match, _ in zip(re.finditer(rb"\S[^\n]*", start), range(20), strict=False)]
+    return [match[0].rstrip() for match in islice(re.finditer(rb"\S[^\n]*", start), 20)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from typing import BinaryIO
 
 import numpy as np
@@ -55,13 +55,9 @@ def writable_words(words: list[str]) -> list[str]:
     taken, renamed = set(words), {}
     for word in spaced:
         base = _SEPARATORS.sub("_", word)
-        renamed[word] = next(name for name in _numbered(base) if name not in taken)
+        names = chain([base], (f"{base}#{number}" for number in count(2)))
+        renamed[word] = next(name for name in names if name not in taken)
         taken.add(renamed[word])
     example = next(iter(renamed))
     log.warning(f"wrote white space as _ in {len(renamed):,} words, such as {renamed[example][:60]!r}")
     return [renamed.get(word, word) for word in words]
-
-
-def _numbered(name: str) -> Iterator[str]:
-    yield name
-    yield from (f"{name}#{number}" for number in count(2))
