@@ -3,10 +3,12 @@
 Their readers tell columns by content. Tables of texts, whose columns go by name, are read by `rows`.
 """
 
+import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +19,8 @@ from kerascomp.io.lines import clean_entry, read_lines
 
 _SEPARATORS = "\t;,"
 _DECORATION = re.compile(r'\s*(#(#.*| .*)?|```.*|"?sep=.*|[-*=_]{3}[-*=_\s;,]*|[\s;,"]*)')
-_NOT_SEPARATING = re.compile(r'"[^"]*"|(?<=\d),(?=\d)')  # quoted text and decimal commas
-_QUOTED = r'(?:[^"]++|"")*+'  # what stands between a cell's quotes
+# Quoted cells and decimal commas.
+_NOT_SEPARATING = re.compile(r'(?<![^\s;,])"(?![\t;,])(?:[^"]|"")*+"|(?<=\d),(?=\d)')
 
 
 class Row(NamedTuple):
@@ -111,12 +113,15 @@ def split_lines(path: str | Path, lines: Iterable[str], separator: str | None = 
     """
     lines = list(lines)
     sheet = Sheet(path, [], separator or find_separator(lines))
-    for number, line in _rows(lines, sheet.separator):
-        cells = _split(line, sheet.separator, path, number)
+    start = 0
+    while start < len(lines):
+        cells, line_count = _read_row(sheet, lines, start)
+        cells = list(map(clean_entry, cells))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            sheet.rows.append(Row(number, cells))
+            sheet.rows.append(Row(start + 1, cells))
+        start += line_count
     if not sheet.rows:
         raise KerascompError(f"{path}: the file has no rows")
     while not any(row.cells[0] for row in sheet.rows):
@@ -131,7 +136,8 @@ def find_column(row: Row, name: str) -> int:
 
 def find_separator(lines: list[str]) -> str:
     """Return what separates the cells in most of the first lines: a tab, `;`, `,` or a space."""
-    bare = [_NOT_SEPARATING.sub("x", line.strip()) for _, line in islice(_rows(lines, _SEPARATORS), 2000)]
+    first = islice(filterfalse(_DECORATION.fullmatch, lines), 2000)
+    bare = _NOT_SEPARATING.sub("x", "\n".join(map(str.strip, first))).split("\n")
     counts = {separator: sum(separator in line for line in bare) for separator in _SEPARATORS}
     # Cells hold commas more often than tabs, so the rarer mark wins unless it is far behind.
     best = next(separator for separator, count in counts.items() if 2 * count >= max(counts.values()))
@@ -139,33 +145,23 @@ def find_separator(lines: list[str]) -> str:
     return best if counts[best] and 2 * counts[best] >= spaced else " "
 
 
-def _rows(lines: list[str], separators: str) -> Iterator[tuple[int, str]]:
-    """Yield the rows that are not decoration. A quoted cell that closes on a later line joins those."""
-    ends_open = re.compile(
-        rf'(?: *+(?:"{_QUOTED}" *?|(?!")[^{separators}]*+)[{separators}])*+ *+"(?![{separators}]){_QUOTED}'
-    ).fullmatch
-    is_inside, closes = re.compile(_QUOTED).fullmatch, re.compile(rf'{_QUOTED}" *([{separators}]|$)').match
-    end = 0
-    while (start := end) < len(lines):
-        row, end = lines[start], start + 1
-        if _DECORATION.fullmatch(row):
-            continue
-        while '"' in row and ends_open(row):
-            last = next((i for i in range(end, len(lines)) if not is_inside(lines[i])), None)
-            if last is None or not closes(lines[last]):
-                break
-            row, end = " ".join([row, *lines[end : last + 1]]), last + 1
-        yield start + 1, row
-
-
-def _split(line: str, separator: str, path: str | Path, number: int) -> list[str]:
-    if separator == " ":
-        line = " ".join(line.split())
-    cells = line.split(separator)
-    if '"' in line:
-        pattern = rf' *+(?:"({_QUOTED})" *?|(?!")([^{separator}]*+))(?:{separator}|\Z)'
-        if re.fullmatch(f"(?:{pattern})*", line):
-            cells = [quoted.replace('""', '"') or plain for quoted, plain in re.findall(pattern, line)]
-        elif line.count('"') % 2 and any(re.match(r'\s*"\s*\w', cell) for cell in cells):
-            raise KerascompError(f"{path}, line {number}: a quoted cell does not end")
-    return [clean_entry(cell) for cell in cells]  # quotes that frame no cell belong to the text
+def _read_row(sheet: Sheet, lines: list[str], start: int) -> tuple[list[str], int]:
+    """Return the cells of the row that starts at this index, and the number of lines that it takes."""
+    line, separator = lines[start], sheet.separator
+    if _DECORATION.fullmatch(line):
+        return [], 1
+    cells = line.split() if separator == " " else line.split(separator)
+    if '"' not in line or (line.count('"') == 1 and f'"{separator}' in line):  # an inch sign opens no cell
+        return cells, 1
+    for is_padded in (False, True):  # `csv` allows no space after a closing quote
+        rest = (f"{lines[index]}\n" for index in range(start, len(lines)))
+        if separator == " ":
+            rest = (" ".join(text.split()) + "\n" for text in rest)
+        elif is_padded:
+            rest = (re.sub(f'" +(?={separator}|$)', '"', text) for text in rest)
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            return next(reader), reader.line_num
+    if line.count('"') % 2 and any(re.match(r'\s*"\s*\w', cell) for cell in cells):
+        raise sheet.error(Row(start + 1, cells), "a quoted cell does not end")
+    return cells, 1  # quotes that frame no cell belong to the text, as in `"Best of" Queen`
