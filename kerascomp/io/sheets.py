@@ -116,6 +116,11 @@ def split_lines(path: str | Path, lines: Iterable[str], separator: str | None = 
     start = 0
     while start < len(lines):
         cells, line_count = _read_row(sheet, lines, start)
+        if any(sheet.separator in line for line in lines[start + 1 : start + line_count]):
+            log.warning(
+                f"{path}, line {start + 1}: a quote opens a cell that runs up to line {start + line_count},"
+                " and whose lines look like rows"
+            )
         cells = list(map(clean_entry, cells))
         while cells and not cells[-1]:
             cells.pop()

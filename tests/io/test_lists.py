@@ -109,6 +109,13 @@ def test_quoted_cells_come_back_as_written(tmp_path_factory, rows, separator):
     assert [row.cells for row in read_sheet(path).rows] == rows
 
 
+def test_a_stray_quote_swallows_no_rows_in_silence(file, caplog):
+    read_sheet(file('sofa,couch,"seen\nin March"\nrug,carpet\n'))
+    assert not caplog.text
+    read_lexicon(file('inch, in, "\nsofa, couch\n27 inch, 27"\nrug, carpet\n'))
+    assert "line 1: a quote opens a cell that runs up to line 3" in caplog.text
+
+
 @pytest.mark.parametrize("read", [read_words, read_apart, *(read for read, *_ in LISTS.values())])
 @given(
     text=st.lists(st.sampled_from([*'ab1 \t\n,;"#(|', "ab", "=>", "head", "word1", "synonym", "True"])).map(
