@@ -19,7 +19,7 @@ def to_arrays(name: str, part: Any) -> dict[str, np.ndarray]:
     """
     if isinstance(part, np.ndarray):
         return {name: part}
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for field in fields(part):
         arrays |= to_arrays(f"{name}.{field.name}", getattr(part, field.name))
     return arrays
