@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kerascomp.embedder import Embedder
-from kerascomp.model.pooling import pooling_of, with_factors, with_map
+from kerascomp.model.pooling import key_hashes, pooling_of, with_map
 
 EXAMPLES = Path(__file__).parents[1] / "export"
 
@@ -40,6 +40,13 @@ sys.modules.update(tensorflow=None, keras=None, kerascomp=None)
 sys.argv.pop(0)
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
+
+
+def with_factors(step, keys, factors, other=1.0):
+    """The pooling step with a factor for the weight of each of these folded words, and one for all others."""
+    hashes, first = np.unique(key_hashes(keys), return_index=True)
+    arrays = step.arrays | {"hashes": hashes, "factors": np.asarray(factors, np.float32)[first]}
+    return replace(step, config=step.config | {"other_factor": float(other)}, arrays=arrays)
 
 
 def indexed(embedder):

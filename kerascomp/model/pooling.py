@@ -7,8 +7,9 @@ Its method says what `word` is:
 - `whitened`, the default: weight · unit((unit(vector) − mean) · whitening), where rare words weigh most.
 - `distilled`: the vector as it is, since the length of a distilled row is its learned weight.
 
-Its config has `endings` and `other_factor`. Its arrays are a whitened step's `mean` and `whitening`, which
-come from the table, and those that an index may add: `hashes` with their `factors`, and `map`.
+Its arrays are a whitened step's `mean` and `whitening`, which come from the table, and those that an index
+may add: `hashes` with their `factors`, and `map`. Its config has `endings`, and `other_factor` for all other
+words.
 """
 
 from collections.abc import Sequence
@@ -71,22 +72,6 @@ def as_pooled(step: Step, vectors: np.ndarray) -> np.ndarray:
         return vectors
     centred = (unit(vectors) - step.arrays["mean"]) * vectors.any(axis=1, keepdims=True)
     return unit(centred @ step.arrays["whitening"])
-
-
-def with_factors(step: Step, keys: Sequence[str], factors: np.ndarray, other: float = 1.0) -> Step:
-    """Return the step with a factor for the weights of some words, in place of any earlier factors.
-
-    Args:
-        step: A pooling step.
-        keys: Folded words, which need not be in the table.
-        factors: One for each key. Of equal keys the first counts.
-        other: The factor of every other word.
-    """
-    hashes, first = np.unique(key_hashes(keys), return_index=True)
-    arrays = {name: array for name, array in step.arrays.items() if name not in ("hashes", "factors")}
-    if len(hashes):
-        arrays |= {"hashes": hashes, "factors": np.asarray(factors, np.float32)[first]}
-    return replace(step, config=step.config | {"other_factor": float(other)}, arrays=arrays)
 
 
 def with_map(step: Step, matrix: np.ndarray) -> Step:

@@ -14,12 +14,13 @@ from kerascomp.embedder import Embedder
 from kerascomp.layers import TextEmbedding, Tokenizer
 from kerascomp.layers.text.stream import from_strings
 from kerascomp.model.lists import UserLists
-from kerascomp.model.pooling import distilled_pooling, fit_pooling, with_factors, with_map
+from kerascomp.model.pooling import distilled_pooling, fit_pooling, with_map
 from kerascomp.model.schema import Model, Step
 from kerascomp.model.text_rules import MAX_WORD
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.vectors.folding import characters_for
 from kerascomp.vectors.table import Table
+from tests.export_cases import with_factors
 
 TABLE = "und,it,C,C++,.NET,U.S.,it.,don't,m/w,E-Mail,Lehrer,Lehrer*innen,Größe,größe,Haupt-,bau,Hochbau"
 TABLE += ",Tief,New_York,weiße Ware,salt & pepper,北京,北京大学,大学生,生,ガラス,한국,کتاب\u200cها"

@@ -7,17 +7,11 @@ import numpy as np
 import pytest
 
 import kerascomp
-from kerascomp.model.pooling import (
-    distilled_pooling,
-    fit_pooling,
-    plain,
-    pooling_after_change,
-    with_factors,
-    with_map,
-)
+from kerascomp.model.pooling import distilled_pooling, fit_pooling, plain, pooling_after_change, with_map
 from kerascomp.runtime import texts as texts_module
 from kerascomp.runtime.texts import TextEncoder
 from kerascomp.vectors.table import unit
+from tests.export_cases import with_factors
 
 
 def table(*words, **options):
