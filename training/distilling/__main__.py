@@ -2,7 +2,7 @@
 
 DATA has sentences/stsb-*.csv, similarity/SimLex-999.txt, compounds/, typos/ and search/, as the manual
 describes them. GERMAN and ENGLISH are models from `kerascomp compose --case frequent`. Models and scores are
-kept in RESULTS, so a run can be resumed. It needs: pip install '.[teacher]' 'model2vec[distill]'
+kept in RESULTS, so a run can be resumed. It needs: pip install '.[teacher]' model2vec skeletoken
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -26,7 +26,7 @@ from training.search.systems import BASELINES, OURS, PARTS, PEERS, SETS, SUFFIXE
 @click.option("--only", "names", type=click.Choice(list(SETS)), multiple=True, help="A set.")
 @click.option("--swedish", metavar="MODEL", help="Adds jobs-sv.")
 @click.option("--bilingual", metavar="MODEL", help="Adds jobs-de-en: German queries for English names.")
-@click.option("--peers", is_flag=True, help="Needs: pip install sentence-transformers 'model2vec[distill]'")
+@click.option("--peers", is_flag=True, help="Needs: pip install '.[teacher]' model2vec skeletoken")
 def main(
     data: Path, results: Path, part: str, names: tuple[str, ...], peers: bool, **models: str | None
 ) -> None:
