@@ -30,7 +30,7 @@ sys.exit(os.waitpid(child, 0)[1])
 
 
 @pytest.fixture
-def other_systems(monkeypatch):
+def other_systems(tmp_path, monkeypatch):  # in this order, the patches end before the folder is removed
     """As on Windows, an open file cannot be deleted. As on macOS, /dev/fd gives no file of one's own."""
     from ai_edge_litert import interpreter
 
