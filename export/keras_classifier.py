@@ -105,6 +105,7 @@ def main(arguments: list[str] | None = None) -> None:
     classifier.save(options.folder / "classifier.keras")
     kerascomp.export_keras(classifier, "savedmodel", options.folder / "serving")
     kerascomp.export_keras(classifier, "tflite", options.folder / "device")
+    (options.folder / "labels.json").copy_into(options.folder / "device")  # for its caller.py
 
 
 if __name__ == "__main__":

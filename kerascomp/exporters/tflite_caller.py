@@ -8,6 +8,7 @@ language has only `code_points` to translate.
 """
 
 import argparse
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -122,8 +123,11 @@ def main() -> None:
     if "texts" not in caller.runners:  # a Keras model
         if options.among:
             parser.error("--among needs an embedder, and this is a Keras model")
+        file = Path(__file__).with_name("labels.json")  # a classifier's, in the order of its outputs
+        labels = json.loads(file.read_bytes()) if file.exists() else None
         for query in queries:
-            print(query, caller.predict(query))
+            outputs = caller.predict(query)
+            print(query, f"-> {labels[np.argmax(outputs)]} ({np.max(outputs):.3f})" if labels else outputs)
         return
     if not options.among:
         for word, vector, source in zip(queries, *caller.embed(queries), strict=True):

@@ -51,7 +51,10 @@ def test_the_example_trains_and_ships_to_both_targets(tmp_path, capsys):
     caller = Caller(folder / "device" / "model.tflite")
     assert_close(caller.predict(texts), expected)
     assert_close(caller.predict("Sessel"), expected[0])
-    assert run_without_tensorflow(folder / "device" / "caller.py", "Sessel").startswith("Sessel [")
+    script = folder / "device" / "caller.py"
+    assert run_without_tensorflow(script, "Sessel").startswith("Sessel -> furniture (")
+    (folder / "device" / "labels.json").unlink()
+    assert run_without_tensorflow(script, "Sessel").startswith("Sessel [")
 
 
 def test_a_nested_model_with_named_outputs_ships_and_goes_on_training(table, tmp_path):
