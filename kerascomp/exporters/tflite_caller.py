@@ -127,7 +127,10 @@ def main() -> None:
         labels = json.loads(file.read_bytes()) if file.exists() else None
         for query in queries:
             outputs = caller.predict(query)
-            print(query, f"-> {labels[np.argmax(outputs)]} ({np.max(outputs):.3f})" if labels else outputs)
+            if labels and isinstance(outputs, np.ndarray):
+                print(f"{query} -> {labels[outputs.argmax()]} ({outputs.max():.3f})")
+            else:
+                print(query, outputs)
         return
     if not options.among:
         for word, vector, source in zip(queries, *caller.embed(queries), strict=True):
